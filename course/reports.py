@@ -16,8 +16,8 @@ from course.overrides import EXTRA, TOTAL, Override
 from course.sources import Exercise
 from course.submissions import Submission
 from course.tables import shown
-from minigrad.scopes.store import unused_name
-from minigrad.summary.files import spreadsheet_text
+from minigrad.files import spreadsheet_text
+from minigrad.names import unused_name
 
 Block = tuple[str, str]  # an HTML tag, and its text
 PAGE = """<!doctype html>

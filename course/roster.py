@@ -9,7 +9,7 @@ from course import tables
 from course.platforms import Student
 from course.sources import CourseError
 from course.tables import as_id, as_number, plain, shown
-from minigrad.summary.files import spreadsheet_text
+from minigrad.files import spreadsheet_text
 
 # Columns' titles, as `plain` spells them.
 NAMES = ("student", "fullname", "name", "studentname")

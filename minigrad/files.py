@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one whole."""
+"""Writing files safely: a crash leaves the old one whole, and text in a table stays text."""
 
 import os
 import stat
@@ -6,6 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
+
+FORMULA_STARTS = ("=", "+", "-", "@", "'")  # the quote too, so that adding one can be undone
+
+
+def spreadsheet_text(text: str) -> str:
+    """`text`, with a leading quote if a spreadsheet could take it for a formula."""
+    return "'" + text if text[:1].isspace() or text.startswith(FORMULA_STARTS) else text
 
 
 @contextmanager

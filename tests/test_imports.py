@@ -11,7 +11,7 @@ from minigrad import IndexedSlices, Tensor
 from tools.cli import ROOT
 from tools.suites import ENGINE_LAYERS
 
-LAYERS = ["files", *ENGINE_LAYERS, "lab"]  # Each may import those before it.
+LAYERS = ["files", "names", *ENGINE_LAYERS, "lab"]  # Each may import those before it.
 # Files that need another library. `import minigrad` does not load them.
 EXTRAS = {
     "minigrad/summary/events.py": "tensorboard",

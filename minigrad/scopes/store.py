@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import os
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..core.variable import Variable, on_create
+from ..names import unused_name
 from ..ops.random import Rng
 from .initializers import Initializer
 
@@ -87,23 +88,6 @@ def _register(variable: Variable) -> None:
     store = scope.store
     variable.name = unused_name(scope.full_name(variable.name), store.variables, store._numbers)
     store.variables[variable.name] = variable
-
-
-def unused_name(name: str, taken: Container[str], last: dict[str, int] | None = None) -> str:
-    """`name`, or else the first of `name_1`, `name_2` and so on that is not taken.
-
-    Pass the same `last` to every call, and the search goes on from where it stopped.
-    """
-    if name not in taken:
-        return name
-    last = {} if last is None else last
-    number = last.get(name, 1)
-    if f"{name}_{number}" not in taken:  # names were given up, so an earlier one may be free
-        number = 1
-    while f"{name}_{number}" in taken:
-        number += 1
-    last[name] = number
-    return f"{name}_{number}"
 
 
 def current_scope() -> VariableScope | None:

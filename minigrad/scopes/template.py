@@ -5,14 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.variable import Variable
-from .store import (
-    AUTO_REUSE,
-    VariableScope,
-    VariableStore,
-    current_scope,
-    unused_name,
-    variable_scope,
-)
+from ..names import unused_name
+from .store import AUTO_REUSE, VariableScope, VariableStore, current_scope, variable_scope
 from .variables import global_variables
 
 

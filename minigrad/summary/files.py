@@ -8,18 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..files import replacing
+from ..files import replacing, spreadsheet_text
 from .records import Histogram, Record
 
 FORMAT_VERSION = 1
 COLUMNS = ("step", "tag", "value", "wall_time", "histogram", "text", "version")
-FORMULA_STARTS = ("=", "+", "-", "@", "'")  # the quote too, so that adding one can be undone
 KEEP_ANY_TEXT = "surrogatepass"  # a Python string, such as a file's name, need not be valid Unicode
-
-
-def spreadsheet_text(text: str) -> str:
-    """`text`, with a leading quote if a spreadsheet could take it for a formula."""
-    return "'" + text if text[:1].isspace() or text.startswith(FORMULA_STARTS) else text
 
 
 def _fields(record: Record) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from ..clipping.measured import norm_of
 from ..core.settings import check_counter, count
 from ..core.tensor import TensorLike
 from ..core.variable import Variable
-from ..scopes.store import unused_name
+from ..names import unused_name
 from . import files
 from .records import Histogram, Record
 from .statistics import Entries

@@ -12,7 +12,7 @@ from ..clipping.clipper import as_clipper
 from ..clipping.state import find_state
 from ..core.arrays import HALF, SINGLE
 from ..core.variable import State, Variable
-from ..scopes.store import unused_name
+from ..names import unused_name
 
 if TYPE_CHECKING:
     from .optimizer import Optimizer

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import minigrad as mg
-from minigrad.scopes.store import unused_name
+from minigrad.names import unused_name
 from tests.helpers import assert_same
 
 both_copies = pytest.mark.parametrize(
