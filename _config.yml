@@ -45,13 +45,7 @@ sphinx:
       - bookkit
     language: en
     templates_path: [book/_ext/bookkit/templates]
-    html_static_path: [book/_static]
-    html_css_files: [book.css, explore.css, print.css]
-    html_js_files:
-      - [explore.js, { defer: defer }]
-      - [figure-tools.js, { defer: defer }]
-      - [reading.js, { defer: defer }]
-      - [page.js, { defer: defer }]
+    html_static_path: [minigrad/lab/web]
     html_show_copyright: false
     html_context: { default_mode: auto }
     html_theme_options:

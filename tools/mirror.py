@@ -1,6 +1,6 @@
 """A copy on the disk of the work that a student saves in the pages.
 
-A browser stores by port, and may clear its storage. _static/work-mirror.js is the other end.
+A browser stores by port, and may clear its storage. web/work-mirror.js is the other end.
 """
 
 import json

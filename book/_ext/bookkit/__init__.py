@@ -15,6 +15,7 @@ links      links terms, names and figures
 preamble   the cell that says how to get the engine
 exercises  puts the exercises on their pages
 progress   lists them all, on a page of their own
+scripts    gives each page its scripts and style sheets
 runtime    fetches and publishes Python for the browser
 launch     offers Colab and Binder
 browser    opens a built page, for tests and screenshots
@@ -39,6 +40,7 @@ PARTS = [
     "api",
     "exercises",
     "progress",
+    "scripts",
     "runtime",
     "citations",
     "launch",
@@ -57,7 +59,6 @@ def setup(app: Sphinx) -> dict[str, Any]:
 
 
 def _depend_on_the_look(app: Sphinx, docname: str, source: list[str]) -> None:
-    for folder in (ROOT / "book" / "_static", Path(__file__).parent):
-        for path in folder.rglob("*.*"):
-            if path.suffix in (".css", ".js", ".html", ".py"):
-                app.env.note_dependency(str(path))
+    for path in Path(__file__).parent.rglob("*.*"):
+        if path.suffix in (".html", ".py"):
+            app.env.note_dependency(str(path))

@@ -107,7 +107,7 @@ def address(docname: str, seen_from: str) -> str:
 
 
 def describe(exercises: list[Exercise], docname: str, solutions: bool) -> dict[str, Any]:
-    """What _static/work.js needs to know of a chapter. Without `solutions`, nothing secret."""
+    """What web/work.js needs to know of a chapter. Without `solutions`, nothing secret."""
     from course import workbooks
 
     return {

@@ -1,4 +1,4 @@
-"""Lay out a figure from explore() or show() as HTML, which _static/explore.js brings to life."""
+"""Lay out a figure from explore() or show() as HTML, which web/explore.js brings to life."""
 
 from __future__ import annotations
 

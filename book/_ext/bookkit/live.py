@@ -1,4 +1,4 @@
-"""Put live figures and the playground on their pages, with the scripts that draw them."""
+"""Put live figures and the playground on their pages."""
 
 from __future__ import annotations
 
@@ -8,27 +8,13 @@ from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.config import Config
 from sphinx.util.docutils import SphinxDirective
 
 from bookkit import ROOT
 
-VIEW = ROOT / "minigrad" / "lab" / "live" / "view"  # in the package, since Jupyter needs it too
-
 
 def setup(app: Sphinx) -> None:
     app.add_directive("playground", Playground)
-    app.connect("config-inited", publish_the_view)
-    app.connect("source-read", depend_on_the_view)
-
-
-def publish_the_view(app: Sphinx, config: Config) -> None:
-    config.html_static_path = [*config.html_static_path, str(VIEW)]
-
-
-def depend_on_the_view(app: Sphinx, docname: str, source: list[str]) -> None:
-    for path in VIEW.iterdir():  # a page names each script with its checksum
-        app.env.note_dependency(str(path))
 
 
 def _inert(data: Any) -> str:
@@ -37,13 +23,13 @@ def _inert(data: Any) -> str:
 
 
 def markup(description: dict[str, Any]) -> str:
-    """A figure from live(), which view/live.js fills in."""
+    """A figure from live(), which web/live.js fills in."""
     without = f"<noscript>This figure needs JavaScript. {escape(description['alt'])}</noscript>"
     return f'<mg-live class="mathjax_ignore">{_inert(description)}{without}</mg-live>'
 
 
 class Playground(SphinxDirective):
-    """The playground's markup, which _static/playground.js fills in."""
+    """The playground's markup, which web/playground.js fills in."""
 
     def run(self) -> list[nodes.Node]:
         from minigrad.lab.playground import page

@@ -1,4 +1,4 @@
-"""The `progress` directive: every exercise in the book, which _static/progress.js marks."""
+"""The `progress` directive: every exercise in the book, which web/progress.js marks."""
 
 from __future__ import annotations
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import filecmp
 import functools
 import io
-import itertools
 import json
 import shutil
 import subprocess
@@ -45,18 +44,6 @@ CDN = {
 }
 DOWNLOADS = ROOT / "_build" / "runtime"
 FOLDER = "_runtime"
-CHARTS = ("live.css", "paint.js", "chart.js")
-PLAYGROUND = ("playground.css", "playground-address.js", "playground-charts.js", "playground.js")
-WORK = ("work.js", "work-mirror.js", "work-files.js")
-# The scripts and style sheets of a page that holds an element of one of these classes.
-USERS = {
-    "mg-exercise": (*WORK, "editor.js", "exercises.js"),
-    "mg-progress": (*WORK, "progress.css", "progress.js"),
-    "mg-own-engine": (*CHARTS, "own-engine.js"),
-    "mg-diagnose": (*CHARTS, "diagnose.css", "diagnose.js"),
-    "mg-playground": (*CHARTS, "controls.js", *PLAYGROUND),
-}
-LIVE_FIGURES = (*CHARTS, "controls.js", "live.js")
 
 
 class FetchError(Exception):
@@ -64,33 +51,22 @@ class FetchError(Exception):
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("doctree-read", note_scripts)
-    app.connect("html-page-context", add_scripts, priority=400)
+    app.connect("doctree-read", begin)
     app.connect("build-finished", finish)
 
 
-def note_scripts(app: Sphinx, doctree: nodes.document) -> None:
-    markup = "".join(node.astext() for node in doctree.findall(nodes.raw))
-    needs = [names for marker, names in USERS.items() if f'<div class="{marker}' in markup]
-    if any("live" in figure for figure in app.env.temp_data.get("figures", [])):
-        needs.append(LIVE_FIGURES)  # a stored still says so too, and is replaced later
-    scripts = ["python.css", "python.js", *itertools.chain(*needs)] if needs else []
-    app.env.metadata[app.env.docname]["python_scripts"] = list(dict.fromkeys(scripts))
-    if scripts:
+def begin(app: Sphinx, doctree: nodes.document) -> None:
+    if _uses_python(app.env.metadata[app.env.docname]):
         _publishing(Path(app.outdir))
 
 
-def add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
-    for name in app.env.metadata.get(page, {}).get("python_scripts", []):
-        if name.endswith(".css"):
-            app.add_css_file(name)
-        else:
-            app.add_js_file(name, defer="defer")
-
-
 def finish(app: Sphinx, error: Exception | None) -> None:
-    if not error and any(page.get("python_scripts") for page in app.env.metadata.values()):
+    if not error and any(map(_uses_python, app.env.metadata.values())):
         _publishing(Path(app.outdir)).result()
+
+
+def _uses_python(page: dict[str, Any]) -> bool:
+    return "python.js" in page.get("scripts", [])
 
 
 @functools.cache

@@ -4,7 +4,6 @@
     marks     what may be drawn, as plain data
     figure    a function from the one to the other, and how a view calls it
     figures/  the book's own
-    view/     the script that draws, in the page and in Jupyter
     still     the picture that a notebook stores
     widget    the view in Jupyter
 

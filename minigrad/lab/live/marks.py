@@ -1,4 +1,4 @@
-"""A drawing as plain data, which view/chart.js and still.py both draw.
+"""A drawing as plain data, which web/paint.js and still.py both draw.
 
 A mark with a `name` shows its values on hover. Its look may hold `width` and `size` in pixels,
 `opacity` and `dashed`.

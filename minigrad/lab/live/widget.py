@@ -1,6 +1,5 @@
 """For Jupyter: the page's own view, with the kernel in place of the browser's Python."""
 
-from importlib import resources
 from typing import Any
 
 import anywidget
@@ -8,18 +7,21 @@ import traitlets
 
 from minigrad.lab.live.figure import Figure, answer
 from minigrad.lab.live.marks import Data
+from minigrad.lab.scripts import FOLDER, in_order
 
 MIME = "application/vnd.jupyter.widget-view+json"
 
 
-def _read(*names: str) -> str:
-    folder = resources.files("minigrad.lab.live") / "view"
-    return "\n".join((folder / name).read_text("utf-8") for name in names)
+def _joined(suffix: str) -> str:
+    names = [name for name in in_order("live.js", "widget.js") if name.endswith(suffix)]
+    # The kernel stands in for the page's Python.
+    wanted = [name for name in names if not name.startswith("python")]
+    return "\n".join((FOLDER / name).read_text("utf-8") for name in wanted)
 
 
 class View(anywidget.AnyWidget):
-    _esm = _read("paint.js", "chart.js", "controls.js", "live.js", "widget.js")
-    _css = _read("live.css")
+    _esm = _joined(".js")
+    _css = _joined(".css")
     description = traitlets.Dict().tag(sync=True)
 
     def __init__(self, figure: Figure, description: Data) -> None:

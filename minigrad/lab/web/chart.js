@@ -1,16 +1,12 @@
+// @ts-nocheck
 // A panel on the page: it follows its size, gives values on hover, zooms, and turns a surface.
-globalThis.minigradChart ??= (() => {
+globalThis.minigradChart = (() => {
   "use strict";
 
+  const { element } = minigradDom;
   const { ground, marks, paths, number, clamp } = minigradPaint;
   const linked = new Map(); // by name: the charts that share a crosshair, and their zoom
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-
-  function element(tag, properties = {}, ...children) {
-    const made = Object.assign(document.createElement(tag), properties);
-    made.append(...children);
-    return made;
-  }
 
   function group(link) {
     if (!linked.has(link)) linked.set(link, { charts: new Set() });
@@ -243,5 +239,5 @@ globalThis.minigradChart ??= (() => {
     }
   }
 
-  return { Chart, zoom, element, ARROWS };
+  return { Chart, zoom, ARROWS };
 })();

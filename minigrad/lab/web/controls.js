@@ -1,9 +1,10 @@
-// The controls for a Range and for Options, as ../settings.py describes them.
-globalThis.minigradControls ??= (() => {
+// @ts-nocheck
+// The controls for a Range and for Options, as ../live/settings.py describes them.
+globalThis.minigradControls = (() => {
   "use strict";
 
   const { clamp, scale } = minigradPaint;
-  const { element } = minigradChart;
+  const { element } = minigradDom;
   let made = 0;
 
   // A value that the control allows, from one that may be anything. Undefined if there is none.

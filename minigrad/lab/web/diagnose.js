@@ -1,7 +1,9 @@
+// @ts-nocheck
 // Chapter 15's log reader. The file goes to a worker in this browser, and nowhere else.
 "use strict";
 
 (() => {
+  const { element, download } = minigradDom;
   const MAX_BYTES = 200e6; // less than the command's limit: a tab has less memory
   const STYLE =
     "body{font:15px/1.5 sans-serif;max-width:50rem;margin:2rem auto;padding:0 1rem}img{max-width:100%}" +
@@ -18,12 +20,6 @@
   let isBusy = false;
   let waiting;
   let drawn = [];
-
-  function element(tag, properties, ...children) {
-    const made = Object.assign(document.createElement(tag), properties);
-    made.append(...children);
-    return made;
-  }
 
   const python = (name, ...parameters) =>
     minigradPython.call(`minigrad.lab.log_reader.${name}`, parameters, (news) => {
@@ -112,9 +108,7 @@
     const body = verdict.innerHTML + picture.outerHTML + details.innerHTML;
     const head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Diagnosis</title>';
     const page = `<!doctype html><html lang="en">${head}<style>${STYLE}</style>${body}`;
-    const href = URL.createObjectURL(new Blob([page], { type: "text/html" }));
-    element("a", { href, download: "diagnosis.html" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60e3);
+    download("diagnosis.html", page);
   }
 
   async function bytesOf(file) {

@@ -1,7 +1,9 @@
+// @ts-nocheck
 // A text area that becomes a code editor once CodeMirror has loaded, and stays if it cannot.
 "use strict";
 
-const minigradEditor = (() => {
+globalThis.minigradEditor = (() => {
+  const { element } = minigradDom;
   const INDENTING = { Tab: "indentMore", "Shift-Tab": "indentLess" };
   let loaded;
 
@@ -18,7 +20,7 @@ const minigradEditor = (() => {
 
   // `changed(code)` hears what the student types. `run` and `leave` answer Shift+Enter and Escape.
   return function editorOf(area, { changed, run, leave }) {
-    const keys = Object.assign(document.createElement("p"), { className: "mg-keys" });
+    const keys = element("p", { className: "mg-keys" });
     let editor, marked;
 
     // Tab indents only for someone who is editing. Anyone else is on their way through the page.

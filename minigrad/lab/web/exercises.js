@@ -1,10 +1,10 @@
+// @ts-nocheck
 // The exercises' buttons and verdicts. Whatever a student's code prints is set as text.
 "use strict";
 
 (() => {
   const work = minigradWork;
-  const element = (tag, text, className = "") =>
-    Object.assign(document.createElement(tag), { textContent: text, className });
+  const { element } = minigradDom;
 
   // What is remembered about the exercise, as against what its last run said.
   function standing(exercise, status) {
@@ -15,15 +15,15 @@
   }
 
   function explain(exercise, { outcome, text, rows }) {
-    if (outcome === "halted") return [element("p", text)];
+    if (outcome === "halted") return [element("p", {}, text)];
     if (outcome !== "error" && outcome !== "failed") return [];
-    const list = element("dl", "");
+    const list = element("dl");
     for (const [name, value] of Object.entries(rows ?? {})) {
-      list.append(element("dt", name), element("dd", value, name === "Hint" ? "mg-hint" : ""));
+      list.append(element("dt", {}, name), element("dd", { className: name === "Hint" ? "mg-hint" : "" }, value));
     }
-    const parts = outcome === "error" ? [element("pre", text)] : [element("p", "✗ Not yet."), list];
+    const parts = outcome === "error" ? [element("pre", {}, text)] : [element("p", {}, "✗ Not yet."), list];
     const weak = work.earlier(exercise).find((step) => !["passed", "reference"].includes(work.status(step)));
-    if (weak) parts.push(element("p", `This runs on top of step ${weak.number}, which has not passed as it stands. Check that first.`, "mg-aside"));
+    if (weak) parts.push(element("p", { className: "mg-aside" }, `This runs on top of step ${weak.number}, which has not passed as it stands. Check that first.`));
     return parts;
   }
 
@@ -32,8 +32,8 @@
     const [area, status, printed, verdict, risk] = ["textarea", ".mg-status", ".mg-printed", ".mg-verdict", ".mg-risk"]
       .map((selector) => box.querySelector(selector));
     const button = (name) => box.querySelector(`[data-do="${name}"]`);
-    const remembered = verdict.appendChild(element("p", "", "mg-standing"));
-    const said = verdict.appendChild(element("div", ""));
+    const remembered = verdict.appendChild(element("p", { className: "mg-standing" }));
+    const said = verdict.appendChild(element("div"));
     const say = (part, text) => part.textContent === text || (part.textContent = text); // a screen reader hears each write
     const editor = minigradEditor(area, {
       changed: (code) => work.write(exercise, { code }),

@@ -1,8 +1,10 @@
+// @ts-nocheck
 // Moves the book's figures with no kernel: every setting was drawn at build time, so a move only
 // swaps pictures. The markup comes from book/_ext/bookkit/figures.py.
 (() => {
   "use strict";
 
+  const { element } = minigradDom;
   const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
   const CALM_INTERVAL = 1000; // milliseconds a frame, for a reader who asked for less motion
 
@@ -120,7 +122,7 @@
   // The panels side by side, on white, at the size that they were drawn.
   async function sideBySide(images) {
     await Promise.all(images.map((image) => Object.assign(image, { loading: "eager" }).decode()));
-    const canvas = document.createElement("canvas");
+    const canvas = element("canvas");
     canvas.width = images.reduce((sum, image) => sum + image.naturalWidth, 0);
     canvas.height = Math.max(...images.map((image) => image.naturalHeight));
     const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "white" });

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What every figure can do: fill the screen, keep its setting in the address, and be saved.
 //
 // A figure's view is its child that has `setting` (an object of numbers and strings, to get and to
@@ -5,6 +6,7 @@
 (() => {
   "use strict";
 
+  const { element, download } = minigradDom;
   const viewOf = (figure) => [...figure.querySelectorAll("*")].find((part) => "picture" in part);
   const defaults = new WeakMap();
 
@@ -43,15 +45,15 @@
   }
 
   function equip(figure) {
-    const tools = Object.assign(document.createElement("div"), { className: "mg-tools" });
-    const status = Object.assign(document.createElement("span"), { role: "status" });
+    const tools = element("div", { className: "mg-tools" });
+    const status = element("span", { role: "status" });
     const name = figure.querySelector(".mg-number")?.hash.slice(1) ?? figure.id;
     const say = (text) => {
       status.textContent = text;
       setTimeout(() => (status.textContent = ""), 4000);
     };
     function button(text, act) {
-      const made = Object.assign(document.createElement("button"), { type: "button", textContent: text });
+      const made = element("button", { type: "button", textContent: text });
       made.addEventListener("click", act);
       return tools.appendChild(made);
     }
@@ -87,8 +89,7 @@
 
     button("Save picture", async () => {
       try {
-        const href = URL.createObjectURL(await viewOf(figure).picture());
-        Object.assign(document.createElement("a"), { href, download: `${name}.png` }).click();
+        download(`${name}.png`, await viewOf(figure).picture());
       } catch {
         const fromFile = location.protocol === "file:";
         say(fromFile ? "From a file, save each panel with a right click." : "The picture is not there yet.");

@@ -1,9 +1,11 @@
+// @ts-nocheck
 // <mg-live>: a figure that asks Python for a new scene at each move. See docs/live-figures.md.
 (() => {
   "use strict";
   if (customElements.get("mg-live")) return;
 
-  const { Chart, element, ARROWS } = minigradChart;
+  const { element } = minigradDom;
+  const { Chart, ARROWS } = minigradChart;
   const { control, check, tidy, nudge } = minigradControls;
   const CAMERA = { turn: { low: -720, high: 720, whole: true }, tilt: { low: 5, high: 89, whole: true } };
   const FILM = 6000; // milliseconds that a whole run takes to play

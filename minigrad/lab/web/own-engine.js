@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Chapter 20: hands the reader's steps to the live figure, and downloads them as one file.
 "use strict";
 
@@ -64,7 +65,7 @@
     try {
       const listen = (news) => (note.textContent = news.status);
       const file = await minigradPython.ask("minigrad.lab.own_engine.steps:file_for_page", [parts], listen);
-      if (file.text) minigradWork.saveAs(file.name, file.text);
+      if (file.text) minigradDom.download(file.name, file.text);
       note.textContent = file.note;
     } catch (error) {
       note.textContent = error.message;

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Repairs to the theme's pages.
 (() => {
   "use strict";

@@ -1,5 +1,6 @@
-// Paints one panel of marks on a canvas. The marks are described in ../marks.py.
-globalThis.minigradPaint ??= (() => {
+// @ts-nocheck
+// Paints one panel of marks on a canvas. The marks are described in ../live/marks.py.
+globalThis.minigradPaint = (() => {
   "use strict";
 
   const [INK, LABEL, GRID, SPINE] = ["#24292f", "#57606a", "#e4e8ec", "#8c959f"];

@@ -1,7 +1,8 @@
+// @ts-nocheck
 // The playground's set-up, to and from the part of the address after "#", which no server sees.
 "use strict";
 
-const minigradAddress = (() => {
+globalThis.minigradAddress = (() => {
   const { check } = minigradControls;
   const MAX_CHANGES = 1000;
 

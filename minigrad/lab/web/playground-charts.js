@@ -1,7 +1,8 @@
+// @ts-nocheck
 // The playground's four charts, drawn from runs: { name, color, setup, columns, layers, watched, dead }.
 "use strict";
 
-function minigradRunCharts(parent, colors) {
+globalThis.minigradRunCharts = (parent, colors) => {
   const charts = Array.from({ length: 4 }, () => new minigradChart.Chart(parent));
   const [INK, GREY] = [minigradPaint.INK, "#6e7781"];
 
@@ -40,4 +41,4 @@ function minigradRunCharts(parent, colors) {
       charts[i].draw({ title, x, y, marks, link: "playground" });
     });
   };
-}
+};

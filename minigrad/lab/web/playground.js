@@ -1,8 +1,9 @@
+// @ts-nocheck
 // The playground's form and buttons. The training is in minigrad/lab/playground.
 "use strict";
 
 (() => {
-  const { element } = minigradChart;
+  const { element, download } = minigradDom;
   const { number } = minigradPaint;
   const KEPT = 4; // earlier runs
   const box = document.querySelector(".mg-playground");
@@ -158,10 +159,10 @@
     showForm();
   }
 
-  async function download(kind, name) {
+  async function save(kind, name) {
     const files = await ask("files", []).catch((error) => ({ error: error.message }));
     if (files.error) return say(files.error, true);
-    element("a", { href: URL.createObjectURL(new Blob([files[kind]])), download: name }).click();
+    download(name, files[kind]);
   }
 
   // Choosing
@@ -222,8 +223,8 @@
   button("reset").onclick = () => reset();
   button("bad").onclick = () => wish("bad");
   button("forget").onclick = () => reset({ changes: [] });
-  button("log").onclick = () => download("log", "playground-log.csv");
-  button("script").onclick = () => download("script", "playground_run.py");
+  button("log").onclick = () => save("log", "playground-log.csv");
+  button("script").onclick = () => save("script", "playground_run.py");
   button("link").onclick = async () => {
     writeAddress();
     try {

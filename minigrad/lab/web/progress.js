@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The progress page: marks each exercise with how it stands, and counts them.
 "use strict";
 

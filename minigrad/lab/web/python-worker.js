@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Runs Pyodide off the page's thread, so that the page can end it at any time.
 
 let call;

@@ -1,8 +1,9 @@
+// @ts-nocheck
 // Calls a function of minigrad.lab.in_page, or any other of minigrad's by its dotted name, in a
 // worker that starts on first use.
 "use strict";
 
-const minigradPython = (() => {
+globalThis.minigradPython = (() => {
   const here = document.currentScript.src;
   const folder = new URL("../_runtime/", here);
   const FROM_A_FILE =
@@ -13,10 +14,8 @@ const minigradPython = (() => {
 
   function load(tag, properties) {
     return new Promise((resolve, reject) => {
-      const element = Object.assign(document.createElement(tag), properties);
-      element.onload = resolve;
-      element.onerror = () => reject(new Error(`${element.src || element.href} did not load`));
-      document.head.append(element);
+      const onerror = () => reject(new Error(`${properties.src ?? properties.href} did not load`));
+      document.head.append(minigradDom.element(tag, { ...properties, onload: resolve, onerror }));
     });
   }
 

@@ -1,9 +1,10 @@
+// @ts-nocheck
 // Three aids to reading: a question that waits for an answer, terms that explain themselves, and
 // a page that prints as a handout.
 (() => {
   "use strict";
 
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const { element } = minigradDom;
 
   // A question's choices are a list of "(a) ...", and its answer opens with the right letter.
   for (const box of document.querySelectorAll(".predict")) {
@@ -13,12 +14,12 @@
     const items = [...box.querySelectorAll(":scope > ul > li")].filter(letter);
     if (!right || !items.some((item) => letter(item) === right)) continue;
 
-    const verdict = make("p", { className: "mg-guess", role: "status" });
+    const verdict = element("p", { className: "mg-guess", role: "status" });
     answer.before(verdict);
     answer.classList.add("mg-withheld");
     items[0].parentElement.classList.add("mg-choices");
     const buttons = items.map((item) => {
-      const button = make("button", { type: "button", ariaPressed: "false" });
+      const button = element("button", { type: "button", ariaPressed: "false" });
       button.append(...(item.firstElementChild ?? item).childNodes);
       item.replaceChildren(button);
       button.addEventListener("click", () => {
@@ -35,7 +36,7 @@
   }
 
   // A term shows its definition on hover or focus. On a touch screen, a second tap follows it.
-  const tip = make("div", { id: "mg-definition", role: "tooltip", hidden: true });
+  const tip = element("div", { id: "mg-definition", role: "tooltip", hidden: true });
   const terms = document.querySelectorAll("a.mg-term");
   if (terms.length) document.querySelector("main").append(tip);
   let leaving;

@@ -1,7 +1,9 @@
+// @ts-nocheck
 // Ranks the passages that book/_ext/bookkit/passages.py listed, by BM25, as the reader types.
 (() => {
   "use strict";
 
+  const { element } = minigradDom;
   const GAP = "\x1f";
   const SHOWN = 30;
   const WORD = /[\p{L}\p{N}_]+/gu;
@@ -49,7 +51,7 @@
     const best = passage.paragraphs.reduce((a, b) => (hits(b) > hits(a) ? b : a), passage.paragraphs[0] ?? "");
     const at = [...best.matchAll(WORD)].find(([word]) => isHit(word))?.index;
 
-    const link = Object.assign(document.createElement("a"), { href: passage.address });
+    const link = element("a", { href: passage.address });
     link.textContent = passage.title === passage.page ? passage.page : `${passage.page} › ${passage.title}`;
     if (at !== undefined && !passage.entry) {
       // The browser scrolls to these very words, or failing that to the section.
@@ -59,13 +61,11 @@
     }
     const from = at > 80 ? best.indexOf(" ", at - 80) + 1 : 0;
     const excerpt = (from ? "… " : "") + best.slice(from).replace(/^(.{220}\S*)\s.*/s, "$1 …");
-    const context = document.createElement("p");
+    const context = element("p");
     for (const part of excerpt.replace(/(\s*\x1f\s*)+/g, " … ").split(/([\p{L}\p{N}_]+)/u)) {
-      context.append(isHit(part) ? Object.assign(document.createElement("mark"), { textContent: part }) : part);
+      context.append(isHit(part) ? element("mark", { textContent: part }) : part);
     }
-    const item = document.createElement("li");
-    item.append(link, context);
-    return item;
+    return element("li", {}, link, context);
   }
 
   const field = document.querySelector(".bd-search-container input");

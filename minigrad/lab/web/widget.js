@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Puts <mg-live> in a notebook. widget.py joins the view's scripts to this one.
 export default {
   render({ model, el }) {

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Download the work as a workbook, and load one again. Whatever a file holds is set as text.
 "use strict";
 
@@ -151,7 +152,7 @@
   for (const button of document.querySelectorAll("button[data-file]")) {
     const { file, chapter } = button.dataset;
     const chosen = work.chapters.filter(({ number }) => !chapter || number === Number(chapter));
-    button.onclick = () => work.saveAs(file, notebook(chosen));
+    button.onclick = () => minigradDom.download(file, notebook(chosen));
   }
 
   function sayWhereItIsKept() {

@@ -1,8 +1,9 @@
+// @ts-nocheck
 // Under `python run.py`, keeps the saved work in step with a file on the disk. A browser stores by
 // port, and may clear its storage, and the file outlives both. tools/mirror.py is the other end.
 "use strict";
 
-const minigradMirror = (() => {
+globalThis.minigradMirror = (() => {
   const work = minigradWork;
   const address = new URL("_work", work.root);
   const NOTHING = { code: null, passed: null, reference: false };

@@ -1,8 +1,9 @@
+// @ts-nocheck
 // A student's saved work on the exercises that this page lists. Storage is the only copy, and is
 // read afresh each time, so no tab can write an old answer over a new one. See docs/files.md.
 "use strict";
 
-const minigradWork = (() => {
+globalThis.minigradWork = (() => {
   const root = new URL("..", document.currentScript.src);
   const chapters = [...document.querySelectorAll("script.mg-chapters")].flatMap((data) => JSON.parse(data.textContent));
   const exercises = chapters.flatMap(({ page, exercises }) => exercises.map((one) => Object.assign(one, { page })));
@@ -92,11 +93,6 @@ const minigradWork = (() => {
     return `${code.trimEnd()}\n\n\n${heading}\n${asComments(other.trimEnd())}\n`;
   }
 
-  function saveAs(name, text) {
-    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-  }
-
   // Format 1 keyed an answer by the page's address as it was typed, which may lack its ".html".
   for (const exercise of exercises) {
     const key = codeKey(exercise);
@@ -114,7 +110,7 @@ const minigradWork = (() => {
 
   return {
     root, chapters, exercises, read, write, note, setNote, status, fingerprint, digest, isUnsaved,
-    ownCode, usesReference, codeInUse, earlier, steps, asComments, both, saveAs, announce,
+    ownCode, usesReference, codeInUse, earlier, steps, asComments, both, announce,
     onChange: (listener) => void listeners.push(listener),
   };
 })();
