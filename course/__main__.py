@@ -2,11 +2,12 @@
 
 import argparse
 import sys
+from argparse import BooleanOptionalAction
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from course import mutating, proving, sources, tables, workbooks
+from course import mutating, proving, settings, sources, tables, workbooks
 from course.sources import CourseError, Exercise
 
 
@@ -66,9 +67,11 @@ def release(options: argparse.Namespace) -> None:
 def grade(options: argparse.Namespace) -> None:
     from course import gradebook  # with IPython, which the other commands do without
 
+    options.out = options.out or gradebook.usual_place(options.folder)
+    kept = settings.recall(options, make_parser())
     if options.column and not options.roster:
         raise CourseError("--column names a column of the roster. Give --roster too.")
-    gradebook.grade(options, flat(proved(options)))
+    gradebook.grade(options, flat(proved(options)), kept)
 
 
 def positive(text: str) -> int:
@@ -112,9 +115,10 @@ def make_parser() -> argparse.ArgumentParser:
     add("--roster", type=Path, metavar="FILE", help="the gradebook's export, to be filled in")
     add("--column", metavar="TITLE", help="the roster's column for the marks, or words of it")
     add("--due", type=deadline, metavar="TIME", help="for lateness, like 2026-03-01T23:59:59")
-    add("--partial", action="store_true", help="give credit for the tests that an answer passes")
+    add("--partial", action=BooleanOptionalAction, help="credit for each test that passes")
+    add("--fresh", action="store_true", help="forget the options of the last grading")
     add("--out", type=Path, help="where the grades go (default: DIR/_grades, or beside a zip)")
-    add("--timeout", type=positive, default=30, help="seconds a cell (default: 30)")
+    add("--timeout", type=positive, help="seconds a cell (default: 30)")
     add("--jobs", type=positive, help="answers at once (default: one to a core)")
 
     for command, action in ((checking, check), (releasing, release), (marking, grade)):
@@ -122,7 +126,7 @@ def make_parser() -> argparse.ArgumentParser:
         add = command.add_argument
         add("folder", type=Path, metavar="DIR")
         add("--chapters", type=positive, nargs="+", metavar="N", help="only these")
-        add("--with-book", action="store_true", help="add your own exercises to the book's")
+        add("--with-book", action=BooleanOptionalAction, help="add your exercises to the book's")
     for add in (releasing.add_argument, marking.add_argument):
         add("--exercises", type=Path, action="append", default=[], help="a folder of your own")
         add("--points", type=worth, action="extend", nargs="+", default=[], metavar="5.1=2")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from course.sources import CourseError
-from course.text import as_text
+from minigrad.diagnose.text import decoded
 
 MAX_BYTES, MAX_ZIP_BYTES, MAX_ZIP_FILES = 50_000_000, 2_000_000_000, 20_000
 NOT_WORK = ("_grades", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
@@ -71,7 +71,7 @@ def unzipped(source: Path | io.BytesIO) -> list[File]:
     for entry in entries:
         name = entry.filename
         if not entry.flag_bits & UTF_8_NAME:  # which macOS leaves unset
-            name = as_text(name.encode("cp437", "replace"), ["utf-8", "cp437"])
+            name = decoded(name.encode("cp437", "replace"), ["utf-8", "cp437"])
         *folders, last = name.replace("\\", "/").split("/")
         parts = (*(folder for folder in folders if folder not in ("", ".", "..")), last)
         files.append(File(parts, entry.date_time, functools.partial(_read_entry, archive, entry)))

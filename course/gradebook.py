@@ -6,21 +6,37 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
-from course import downloads, outbox, overrides, overview, platforms, reports, submissions, tables
+from course import (
+    changes,
+    downloads,
+    outbox,
+    overrides,
+    overview,
+    platforms,
+    reports,
+    settings,
+    submissions,
+    tables,
+)
 from course.grading import Grader
 from course.platforms import Student
 from course.reports import Record
-from course.roster import Roster
+from course.roster import ANONYMOUS, Roster
 from course.sources import CourseError, Exercise
 from course.submissions import Submission
 from tools import machine
 
 
-def grade(options: argparse.Namespace, exercises: list[Exercise]) -> None:
+def usual_place(download: Path) -> Path:
+    """For the results."""
+    beside = download.with_name(f"{download.stem}_grades") if download.is_file() else None
+    return beside or download / "_grades"
+
+
+def grade(options: argparse.Namespace, exercises: list[Exercise], kept: settings.Recalled) -> None:
     """Everything that the instructor gave is checked before any answer runs."""
     download: Path = options.folder
-    beside = download.with_name(f"{download.stem}_grades") if download.is_file() else None
-    out: Path = options.out or beside or download / "_grades"
+    out: Path = options.out
     own_marks = out / "marks.csv"
 
     files = downloads.files_in(download, [out, *filter(None, [options.roster])])
@@ -38,9 +54,12 @@ def grade(options: argparse.Namespace, exercises: list[Exercise]) -> None:
     remarks = _mark_late(students, options.due) if options.due else []
     roster = Roster(options.roster, options.column) if options.roster else None
     if roster:
-        roster.match(students)
+        students = roster.match(students)
+    elif any(student.id.startswith("anon_") for student in students):
+        remarks.append(ANONYMOUS)
     everyone = students + (roster.missing if roster else [])
     handed_in = [submissions.read(student, exercises) for student in everyone]
+    kept.check_assignment(_assignment(handed_in, options.chapters), out)
     if not options.chapters:
         exercises = [e for e in exercises if any(e.chapter in s.chapters for s in handed_in)]
         if not exercises:
@@ -62,7 +81,7 @@ def grade(options: argparse.Namespace, exercises: list[Exercise]) -> None:
 
     numbers = ", ".join(exercise.number for exercise in exercises)
     print(f"Grading {numbers} for {len(everyone)} student(s). This runs their code.", flush=True)
-    grader, records = Grader(options.timeout, options.partial), []
+    grader, records = Grader(options.timeout or 30, bool(options.partial)), []
     pool = ThreadPoolExecutor(machine.kernels_at_once(options.jobs))
     try:
         marks = pool.map(lambda each: grader.marks(each.answers, exercises), handed_in)
@@ -78,7 +97,7 @@ def grade(options: argparse.Namespace, exercises: list[Exercise]) -> None:
     empty = [record.submission.student for record in present if not record.submission.answers]
     remarks += _listed("No answer in what they handed in, so see their notes in grades.csv", empty)
     remarks += _listed("A draft, graded though never submitted", [s for s in students if s.draft])
-    unanswerable = [s for s in students if s.platform == "Canvas" and not s.reply_to]
+    unanswerable = [s for s in students if s.platform in ("Canvas", "Moodle") and not s.reply_to]
     remarks += _listed("Not in feedback.zip, so send their page yourself", unanswerable)
     if roster:
         # A missing student's cell stays as it is, unless the instructor gave them points.
@@ -89,6 +108,8 @@ def grade(options: argparse.Namespace, exercises: list[Exercise]) -> None:
         remarks += _listed("On the roster, with no submission", roster.missing)
         remarks += _listed("Not matched to the roster, so not in gradebook.csv", roster.unmatched)
         results["gradebook.csv"] = roster.written()
+    remarks += changes.since(out / "grades.csv", results["grades.csv"])
+    results[settings.NAME] = settings.written(options, {e.chapter for e in exercises})
     results["class.html"] = overview.page(present, exercises, remarks)
     for remark in [*remarks, *outbox.write(out, results)]:
         print("".join(letter if letter.isprintable() else " " for letter in remark))
@@ -102,6 +123,13 @@ def _mark_late(students: list[Student], due: datetime) -> list[str]:
             student.late = time > (due.astimezone() if time.tzinfo else due.replace(tzinfo=None))
     undated = not any(student.submitted for student in students)
     return ["--due was not used: this download does not say when work was handed in."] * undated
+
+
+def _assignment(handed_in: list[Submission], named: list[int] | None) -> set[int]:
+    """The chapters that this download is of, as far as its files can tell."""
+    held = {int(number.partition(".")[0]) for each in handed_in for number in each.numbers}
+    begun = {chapter for each in handed_in for chapter in each.chapters}
+    return held.intersection(named or begun) or held
 
 
 def _stray_chapters(handed_in: list[Submission]) -> str:

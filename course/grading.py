@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from course import running
+from course import idle, running
 from course.running import Job, Outcome
 from course.sources import Exercise
 from course.submissions import Answer
@@ -86,11 +86,11 @@ class Grader:
 @functools.cache
 def _landmarks(grader: Grader, exercise: Exercise) -> tuple[frozenset[Test], frozenset[Test]]:
     """All the tests, and the free ones: those that the starter passes, or doing nothing would."""
-    solved, starter = (
+    solved, *unsolved = (
         grader._run(exercise, (exercise.groundwork,), [code], True)
-        for code in (exercise.solution, exercise.starter)
+        for code in (exercise.solution, exercise.starter, *idle.answers(exercise.starter))
     )
-    return solved.held, starter.held | (solved.held - solved.demanding)
+    return solved.held, (solved.held - solved.demanding).union(*(each.held for each in unsolved))
 
 
 def _bases(

@@ -9,21 +9,27 @@ import yaml
 
 from course.downloads import File, Unreadable
 from course.sources import CourseError
-from course.text import as_text
+from minigrad.diagnose.text import decoded
 
 WORKBOOK_NAME = re.compile(
     r"[\s_.-]*(?:chapter-\d\d|(?<![^\W_])all)-exercises(?:-\d+| ?\(\d+\))?[\s_.-]*"
 )
-CANVAS = re.compile(
-    r"(?:(?!anon_)(?P<name>[^\WA-Z]*?)_)?(?P<late>LATE_|late_)?"
+CANVAS = re.compile(  # its names keep combining marks, which Python's \w leaves out
+    r"(?:(?!anon_)(?P<name>[a-z0-9_\x80-\U0010ffff]*?)_)?(?P<late>LATE_|late_)?"
     r"(?P<id>(?(name)[1-9]\d*|anon_[A-Za-z0-9]+))"
     r"_(?:(?P<file>[1-9]\d*)_(?P<original>.+)|(?:text|link)\.html)"
 )
-MOODLE = re.compile(
-    r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_(?P<plugin>[a-z]+)_?(?P<original>.*)"
+MOODLE = re.compile(  # the group of those who are in no group has no id
+    r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)_?(?P<original>.*)"
 )
 BLACKBOARD = re.compile(  # the word before the time is "attempt", in the course's language
     r"(?P<prefix>.+_(?P<id>[^_]+))_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<original>.+)|\.txt)"
+)
+BRIGHTSPACE = re.compile(  # a file or a folder; some schools put their own id before the name
+    r"(?P<prefix>(?P<id>\d+)-\d+ - (?:(?P<school>\S*\d\S*) - )?(?P<name>.+?) ?- "
+    r"(?P<date>[^-]+? \d{4}),? "
+    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)(?:\s?(?P<half>[AaPp])\.?[Mm]\.?)?)"
+    r"(?: - (?P<original>.+))?"
 )
 RECEIPT = re.compile(r"[^:\n]+: *(?P<name>.*?) *\((?P<id>[^()\n]+)\)\s*")
 GRADESCOPE = "submission_metadata.yml"
@@ -43,6 +49,8 @@ class Student:
     reply_to: str = ""  # the name under which the platform takes a file of feedback
     earlier: list["Student"] = field(default_factory=list)  # attempts, from the first on
     draft: bool = False
+    group: str = ""  # that handed the files in
+    school_id: str = ""  # where the platform's own id is in no roster
 
     @property
     def label(self) -> str:
@@ -53,7 +61,7 @@ def students_in(files: list[File], zipped: bool) -> list[Student]:
     """A file that fits no platform's layout belongs to its folder, or is named for a student."""
     inner = files
     while True:
-        for layout in (_gradescope, _moodle, _blackboard, _canvas):
+        for layout in (_gradescope, _moodle, _blackboard, _brightspace, _canvas):
             if found := layout(inner):
                 students, others = found
                 return sorted(students + _plain(others), key=lambda each: each.name.casefold())
@@ -116,11 +124,41 @@ def _moodle(files: list[File]) -> Found:
     fitting, others = _matching(MOODLE, files)
     students: dict[str, Student] = {}
     for match, file in fitting:
-        student = students.setdefault(match["id"], Student(match["name"], "Moodle", match["id"]))
-        student.reply_to = f"{match['name']}_{match['id']}_assignsubmission_file_feedback.html"
+        new = Student(match["name"], "Moodle", match["id"] or "")
+        student = students.setdefault(new.id, new)
+        if student.id:
+            student.reply_to = f"{student.name}_{student.id}_assignsubmission_file_feedback.html"
         if match["plugin"] == "file":
             student.files.append(_as_handed_in(match, file))
     return (list(students.values()), others) if students else None
+
+
+def _brightspace(files: list[File]) -> Found:
+    fitting, others = _matching(BRIGHTSPACE, [f for f in files if f.parts != ("index.html",)])
+    attempts: dict[str, Student] = {}
+    for match, file in fitting:
+        new = Student(match["name"], "Brightspace", match["id"], school_id=match["school"] or "")
+        new.submitted = _brightspace_time(match)
+        new.reply_to = f"{match['prefix']}{' - ' if match['original'] else '/'}feedback.html"
+        attempt = attempts.setdefault(match["prefix"], new)
+        attempt.files.append(_as_handed_in(match, file) if match["original"] else file)
+    return (list(_last(list(attempts.values()))), others) if attempts else None
+
+
+def _brightspace_time(match: re.Match[str]) -> datetime:
+    """From such as "Dec 5, 2024 1149 AM" or "13 September 2025 1510"."""
+    hour = int(match["hour"])
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"] in "Pp")
+    month = "".join(filter(str.isalpha, match["date"]))[:3]
+    when = " ".join([month, *re.findall(r"\d+", match["date"]), str(hour), match["minute"]])
+    try:
+        return datetime.strptime(when, "%b %d %Y %H %M")
+    except ValueError:
+        raise CourseError(
+            f"The date in {match['prefix']!r} cannot be read, and it decides which attempt counts. "
+            "Set Brightspace's language to English, and download again."
+        ) from None
 
 
 def _blackboard(files: list[File]) -> Found:
@@ -165,7 +203,7 @@ def _gradescope(files: list[File]) -> Found:
 
 def _text_of(file: File) -> str:
     try:
-        return as_text(file.read())
+        return decoded(file.read())
     except Unreadable as error:
         raise CourseError(f"{file.name} {error}.") from None
 
@@ -173,7 +211,7 @@ def _text_of(file: File) -> str:
 def _last(attempts: list[Student]) -> Iterator[Student]:
     by_student: dict[str, list[Student]] = {}
     for attempt in sorted(attempts, key=lambda each: (each.submitted or datetime.min).timestamp()):
-        by_student.setdefault(attempt.email or attempt.label, []).append(attempt)
+        by_student.setdefault(attempt.email or attempt.id or attempt.name, []).append(attempt)
     for *earlier, last in by_student.values():
         last.earlier = earlier
         yield last

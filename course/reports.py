@@ -1,10 +1,9 @@
 """The grades as a CSV, and feedback for each student. What students wrote stays text."""
 
 import io
-import re
 import unicodedata
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 import nbformat
@@ -86,6 +85,9 @@ def files(records: list[Record], exercises: list[Exercise]) -> dict[str, bytes]:
         pages.add(stem := unused_name(_file_stem(student.label), pages))
         files[f"feedback/{stem}.html"] = page(f"Feedback for {student.name}", _html(blocks))
         if student.reply_to:
+            if student.group:  # all of it gets this file, so what is one member's own stays out
+                team = replace(record.submission, student=replace(student, name=student.group))
+                blocks = _feedback(Record(team, record.marks, []), exercises)
             uploads[student.reply_to] = _reply(student.reply_to, blocks)
 
         notes = record.notes()
@@ -160,5 +162,7 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 
 def _file_stem(student: str) -> str:
     """A name that every file system takes, and that none confuses with another by letter case."""
-    plain = re.sub(r"\W+", "-", unicodedata.normalize("NFC", student).casefold()).strip("-")
+    name = unicodedata.normalize("NFC", student).casefold()
+    kept = (c if c == "_" or unicodedata.category(c)[0] in "LMN" else " " for c in name)
+    plain = "-".join("".join(kept).split())
     return plain[:60] or "student"

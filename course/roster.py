@@ -1,26 +1,28 @@
 """A gradebook's own export: who is in the class, and the same table with the marks filled in."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from course import tables
+from course import imports, tables
 from course.platforms import Student
 from course.sources import CourseError
-from course.tables import as_id, as_number, plain, shown
-from minigrad.files import spreadsheet_text
+from course.tables import as_id, as_number, plain, shown, spellings, words
 
 # Columns' titles, as `plain` spells them.
 NAMES = ("student", "fullname", "name", "studentname")
 FIRST_NAMES, LAST_NAMES = ("firstname", "givenname"), ("lastname", "surname", "familyname")
 EMAILS = ("email", "emailaddress", "sisloginid", "username")
-SCHOOL_IDS = ("sid", "studentid", "sisuserid", "idnumber", "studentnumber")
+SCHOOL_IDS = ("sid", "studentid", "sisuserid", "idnumber", "studentnumber", "orgdefinedid")
 # Where each platform's ids are. Another column's numbers could match by chance.
 IDS = {
     "Canvas": ("id",),
     "Moodle": ("identifier",),
     "Blackboard": ("username",),
+    "Brightspace": ("orgdefinedid", "username"),
     "Gradescope": (*SCHOOL_IDS, *EMAILS),
     "": ("id", *SCHOOL_IDS, *EMAILS),
 }
@@ -29,11 +31,18 @@ ASSIGNMENT = re.compile(  # the title of an assignment's column
     r".+ \(\d+\)"  # Canvas
     r"|Grade(?: \(.+\))?|(?!Course total).+: .+ \(Real\)"  # Moodle's worksheet, and its gradebook
     r"|.+\[Total Pts: *(?P<most>[\d.,]+)[^\]]*\].*"  # Blackboard, whose totals say "up to"
+    r"|.+ Points Grade(?: <Numeric MaxPoints:(?P<points>[\d.,]+).*>)?"  # Brightspace
     r"|Total Score",  # Gradescope
     re.I,
 )
 UNMARKED = ("", "needsgrading", "needsmarking", "inprogress")
 EXCUSED = ("ex", "exempt", "excused", "na")
+NOBODY = ("studenttest", "teststudent", "total", "totals", "average", "classaverage", "median")
+ANONYMOUS = (
+    "Canvas imports no marks while an assignment is graded anonymously. Either grade without "
+    "--roster, and enter the marks in SpeedGrader. Or edit the assignment, untick “Graders cannot "
+    "view student names”, and download the submissions and the gradebook again."
+)
 
 
 class Roster:
@@ -41,6 +50,7 @@ class Roster:
         self.path = path
         self.table = tables.read(path, TITLES, "a column such as Student, ID, Username or Email")
         self.column = self._choose_column(column)
+        self.platform = imports.platform_of(self.table, self.table.header[self.column])
         self.most = self._most()
         self.people = {  # Canvas has rows about the assignments too
             line: row
@@ -48,6 +58,7 @@ class Roster:
             if self.table.cell(row, *TITLES) and not self._is_maximum(row)
         }
         self.matched: dict[int, Student] = {}  # by line
+        self.marks: dict[int, str] = {}
         self.missing: list[Student] = []
         self.unmatched: list[Student] = []
 
@@ -80,15 +91,15 @@ class Roster:
         return plain(self._name(row)) == "pointspossible"
 
     def _ids(self, row: list[str], platform: str) -> list[str]:
-        ids = [row[i].strip() for i in self.table.columns(*IDS[platform]) if row[i].strip()]
+        cells = (row[i].strip().lstrip("#") for i in self.table.columns(*IDS[platform]))
+        ids = list(filter(None, cells))
         if platform == "Moodle":  # "Participant 123"
             return [re.sub(r"^\D+", "", text) for text in ids]
         return ids if platform else ids + [text.partition("@")[0] for text in ids]
 
     def _lines_by_id(self, student: Student) -> list[int]:
-        for key in filter(
-            None, [student.id, student.email] if student.platform else [student.name]
-        ):
+        keys = {"": [student.name], "Brightspace": [student.school_id]}
+        for key in filter(None, keys.get(student.platform, [student.id, student.email])):
             lines = [
                 line
                 for line, row in self.people.items()
@@ -99,16 +110,34 @@ class Roster:
                 return lines
         return []
 
-    def match(self, students: list[Student]) -> None:
-        """Give each student the roster's name. Nobody gets a row that could be another's."""
+    def _members(self, team: Student) -> list[Student]:
+        """Moodle names a group's files for the group, and its worksheet says who is in it."""
+        members = []
+        for row in self.people.values():
+            group = self.table.cell(row, "group")
+            if team.platform == "Moodle" and group and _in_a_file(group) == _in_a_file(team.name):
+                member = replace(team, name=self._name(row), group=group, notes=[])
+                member.id = next(iter(self._ids(row, "Moodle")), "")
+                members.append(member)
+        return members
+
+    def match(self, handed_in: list[Student]) -> list[Student]:
+        """Them, with the roster's names, and each group as its members.
+
+        Nobody gets a row that could be another's.
+        """
+        hidden = any("scores hidden" in row[self.column] for row in self.table.rows.values())
+        if hidden or any(student.id.startswith("anon_") for student in handed_in):
+            raise CourseError(ANONYMOUS)
+        students = [each for student in handed_in for each in self._members(student) or [student]]
         by_id = [self._lines_by_id(student) for student in students]
         # Where a platform's ids work, somebody whose id is absent is not their namesake.
         ids_work = {student.platform for student, lines in zip(students, by_id) if lines} - {""}
-        spellings = {line: _spellings(self._name(row)) for line, row in self.people.items()}
+        spelled = {line: spellings(self._name(row)) for line, row in self.people.items()}
         choices = [
             lines
             if lines or student.platform in ids_work
-            else [line for line in spellings if plain(student.name) in spellings[line]]
+            else [line for line in spelled if plain(student.name) in spelled[line]]
             for student, lines in zip(students, by_id)
         ]
         claims = Counter(line for lines in choices for line in lines)
@@ -118,17 +147,20 @@ class Roster:
                 problem = "Fits no row of the roster" + (" alone" if lines else "")
                 student.notes.append(f"{problem}, so the mark is not in the gradebook.")
                 continue
-            if student.platform and not sure:
+            if student.platform not in ("", "Brightspace") and not sure:
                 student.notes.append("Matched to the roster by name.")
             self._enrol(student, lines[0])
         if not self.matched:
             raise CourseError(
                 f"No submission, such as {students[0].label}, fits a row of {self.path.name}. "
-                "Export the roster from the same course and assignment."
+                "Export the roster from the same course and assignment, with the students' names."
             )
         for line in sorted(self.people.keys() - self.matched.keys()):
-            self.missing.append(Student("", students[0].platform))
-            self._enrol(self.missing[-1], line)
+            row = self.people[line]
+            if plain(self._name(row) or self.table.cell(row, *TITLES)) not in NOBODY:
+                self.missing.append(Student("", students[0].platform))
+                self._enrol(self.missing[-1], line)
+        return students
 
     def _enrol(self, student: Student, line: int) -> None:
         row, self.matched[line] = self.people[line], student
@@ -149,7 +181,7 @@ class Roster:
     def _most(self) -> float | None:
         """What the gradebook's column is out of, if it says."""
         title = ASSIGNMENT.fullmatch(self.table.header[self.column])
-        texts = [title["most"] or ""] if title else []
+        texts = [title["most"] or title["points"] or ""] if title else []
         for row in self.table.rows.values():
             own = self.table.cell(row, "maximumgrade", "maxpoints")
             texts.append(row[self.column] if self._is_maximum(row) else own)
@@ -163,41 +195,42 @@ class Roster:
         title, most = self.table.header[self.column], self.most or possible
         scaled = f", scaled from {shown(possible)}" if most != possible else ""
         yield f"The marks in {title!r} are out of {shown(most)}{scaled}."
+        if not self.table.encoding.lower().startswith("utf") and not self._is_ascii():
+            yield (
+                f"{self.path.name} was read as {self.table.encoding}. If names look wrong, save it "
+                "as CSV UTF-8."
+            )
         for student, score in scores:
-            for row in (self.people[n] for n in self.matched if self.matched[n] is student):
-                old, new = (
-                    row[self.column].strip(),
-                    shown(score * most / possible if possible else score),
-                )
+            for line in (line for line in self.matched if self.matched[line] is student):
+                old = self.people[line][self.column].strip()
+                new = shown(score * most / possible if possible else score)
                 if plain(old) in EXCUSED:
                     yield f"{student.label} keeps {old} in the gradebook."
                     continue
+                if self.platform == "Moodle" and float(new) > most:
+                    yield f"{student.label} earned {new}, and gets {shown(most)}, Moodle's limit."
+                    new = shown(most)
                 if plain(old) not in UNMARKED and as_number(old) != float(new):
                     yield f"{student.label} had {old} in the gradebook, and now has {new}."
-                row[self.column] = new
+                self.marks[line] = new
+        if self.platform in imports.ADVICE:
+            yield imports.ADVICE[self.platform]
+
+    def _is_ascii(self) -> bool:
+        return all(cell.isascii() for row in self.people.values() for cell in row)
 
     def written(self) -> bytes:
-        """With commas and in UTF-8, which every one of the platforms imports."""
-        for row in self.people.values():
-            for i in self.table.columns(*NAMES, *FIRST_NAMES, *LAST_NAMES, "onlinetext"):
-                row[i] = spreadsheet_text(row[i].strip())
-        header = self.table.header
-        blackboard = "[total pts" in header[self.column].lower()  # which wants every cell quoted
-        return tables.written([header, *self.table.rows.values()], "utf-8", blackboard)
+        others = self.people.keys() - self.marks.keys()
+        return imports.written(self.table, self.column, self.marks, others, self.platform)
 
 
-def _words(name: str) -> list[str]:
-    return list(filter(None, map(plain, re.split(r"[\s,]+", name))))
-
-
-def _spellings(name: str) -> set[str]:
-    """As `plain` gives it, with the family name first or last."""
-    words = _words(name)
-    return {"".join(words[i:] + words[:i]) for i in range(len(words))}
+def _in_a_file(name: str) -> str:
+    """Without what Moodle or a file system may change in it."""
+    return re.sub(r"""[\s_&<>"`|':\\/]""", "", unicodedata.normalize("NFC", name))
 
 
 def _may_be(handed_in: str, enrolled: str) -> bool:
     """Moodle names a team's files by the team's number, which may also be somebody's id."""
-    names = _words(enrolled)
+    names = words(enrolled)
     anonymous = not names or plain(handed_in).startswith("participant")
     return anonymous or any(word in plain(handed_in) for word in names)

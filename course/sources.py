@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from course.text import as_text
+from minigrad.diagnose.text import decoded
 
 FOLDER = Path(__file__).with_name("exercises")
 KINDS = {
@@ -85,7 +85,7 @@ def read(path: Path) -> Exercise:
         raise CourseError(
             f"{path.name}: name it like 05-1-implement-slug.py, as one of {[*KINDS]}."
         )
-    source = as_text(path.read_bytes())
+    source = decoded(path.read_bytes())
     header, *cells = re.split(r"^# %% *(.*)\n", source, flags=re.M)
     labelled = [(label.strip(), code.strip()) for label, code in zip(cells[::2], cells[1::2])]
     code = {label: text for label, text in labelled if not label.startswith("wrong:")}

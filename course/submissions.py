@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from course.downloads import File, Unreadable, unzipped
 from course.platforms import Student
 from course.sources import Exercise
-from course.text import as_text
 from course.workbooks import checksum, file_name
+from minigrad.diagnose.text import decoded
 
 CELL_NAME = re.compile(r"exercise-\d+-\d+-(answer|check)")
 MARKER = re.compile(r"^# Exercise (\d+)\.(\d+): (your answer|run this to check it)\s*$", re.M)
@@ -123,7 +123,7 @@ def _read_cells(file: File) -> list[Cell]:
         notebook = json.loads(data)  # from bytes, it finds UTF-16 and byte-order marks itself
     except (ValueError, RecursionError):
         if _is_script(file):
-            return _script_cells(as_text(data))
+            return _script_cells(decoded(data))
         if data.startswith(b"PK\x03\x04") or ".ipynb" not in file.name.lower():
             raise Unreadable("is not a notebook or a .py file") from None
         raise Unreadable("is not valid JSON, so it cannot be opened as a notebook") from None

@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import math
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -11,7 +10,6 @@ from .log import LogError
 
 BLOCK, HEAD_LINES = 1_000_000, 100  # a table or JSON must show itself within both
 MAX_LINE = 10_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # the first that fits
 # Joined files keep their byte-order marks, and a web page has its own spaces.
 _DEBRIS = {"\0": "", "\x1a": "", "\ufeff": "", "\u200b": "", "\xa0": " "}
 _HOLE = re.compile(r"\0{8,}+(?!\Z)")  # where a crash lost the end of a line
@@ -21,16 +19,32 @@ CUT_OFF = "The last line is cut off, as by a crash. Everything before the cut wa
 MAYBE_CUT_OFF = "The last line may be cut off, as by a crash. It was used as it stands."
 
 
+def decoding(file: BinaryIO, among: list[str] | None = None) -> io.TextIOWrapper:
+    """The file as text, in whichever encoding it was saved, or whichever of those."""
+    import chardet
+
+    era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(
+        file.read(BLOCK),
+        max_bytes=BLOCK,
+        encoding_era=era,
+        include_encodings=among,
+        prefer_superset=True,
+    )
+    file.seek(0)
+    # It names none for a log with a terminal's colour codes.
+    return io.TextIOWrapper(file, found["encoding"] or "utf-8", errors="replace")
+
+
+def decoded(data: bytes, among: list[str] | None = None) -> str:
+    return decoding(io.BytesIO(data), among).read()
+
+
 class Text:
     """It can be read any number of times, and is never held whole."""
 
     def __init__(self, file: BinaryIO) -> None:
-        from charset_normalizer import from_bytes
-
-        # The sample ends between two characters. A log is not prose, so there is no threshold.
-        sample = re.findall(rb"(?s)^(?:....)*(?<![\x80-\xff])", file.read(65536))[0]
-        matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
-        self._file = io.TextIOWrapper(file, matches[0].encoding, errors="replace")
+        self._file = decoding(file)
         self.head = next(self.pieces(), "")[:BLOCK].split("\n", HEAD_LINES)[:HEAD_LINES]
 
     def release(self) -> None:

@@ -87,6 +87,13 @@ def test_handing_the_gradient_back_earns_nothing(tmp_path):
     assert grade(put(tmp_path / "in", {"a.ipynb": workbook(idle)}), "--partial")[0]["score"] == "0"
 
 
+def test_nor_does_handing_back_any_argument(tmp_path):
+    steps = sources.by_chapter()[20]
+    code = "def unbroadcast(g, shape): return g\ndef add(a, b): return a\nmultiply = add"
+    download = put(tmp_path / "in", {"a.ipynb": workbook(None, code, exercises=steps)})
+    assert grade(download, "--partial")[0]["score"] == "0"
+
+
 def test_feedback_keeps_hidden_tests_hidden_and_the_class_page_counts_hints(tmp_path):
     small = ["def two(x): return 2 * x * (x < 100)"]
     answers = {"a": small, "b": small, "c": ["def two(x): return 1"], "d": [DOUBLE], "e": []}
@@ -159,7 +166,7 @@ def test_what_was_edited_by_hand_is_set_aside(download, tmp_path, capsys):
     edited = (out / "grades.csv").read_bytes().replace(b"ada,2,", b"ada,4,")
     (out / "grades.csv").write_bytes(edited)
     (download / f"bo_8_2_{NAME}").unlink()
-    assert columns(grade(download), "student", "score") == [("ada", "1")]
+    assert columns(grade(download, "--fresh"), "student", "score") == [("ada", "1")]
     assert "grades.csv is not as grading left it" in capsys.readouterr().out
     assert [path.read_bytes() for path in (out / "edited-1").iterdir()] == [edited]
     assert [path.name for path in (out / "feedback").iterdir()] == ["ada-7.html"]

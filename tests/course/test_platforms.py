@@ -8,7 +8,7 @@ import pytest
 
 from course import downloads, sources
 from course.__main__ import main
-from course.text import as_text
+from minigrad.diagnose.text import decoded
 from tests.course.classroom import (
     NAME,
     ONE,
@@ -71,12 +71,21 @@ FILES = {
         f"HW_5_zoe_attempt_2026-03-02-00-00-01_{NAME}": PART,
         "HW_5_stray_attempt_2026-03-01-09-00-00.txt": "Name: Stray (stray)\n",
     },
+    "Brightspace": {
+        "index.html": "<table></table>",
+        f"42-900 - Ada Lovelace - Feb 27, 2026 905 AM - {NAME}": PART,
+        "42-900 - Ada Lovelace - Mar 1, 2026 1205 PM - mine - final.ipynb": FULL,
+        f"43-900 - Zoë Ñúñez - 1 March 2026 1159 PM/{NAME}": FULL,
+        f"43-900 - Zoë Ñúñez - 2 March 2026 1201 AM/{NAME}": PART,
+        "7-900 - Stray - 1 Mar 2026 2301 - a.pdf": "%PDF",  # 7 is also Alan's number
+    },
 }
 ROWS = {  # student, id, score, late
     "Canvas": ["lovelaceada,101,3,no", "stray,199,0,no", "ñúñezzoë,102,1,yes"],
     "Moodle": ["Ada Lovelace,101,3,", "Team B,103,0,", "Zoë Ñúñez,102,1,"],
     "Gradescope": ["Ada Lovelace,0042,3,no", "Stray,99,1,yes", "Zoë Ñúñez,zoe@example.edu,1,yes"],
     "Blackboard": ["Ada Lovelace,ada_l,3,no", "Stray,stray,0,no", "Zoë Ñúñez,zoe,1,yes"],
+    "Brightspace": ["Ada Lovelace,42,3,no", "Stray,7,0,no", "Zoë Ñúñez,43,1,yes"],
 }
 ROSTERS = {  # with a place for Ada's mark and for Zoë's
     "Canvas": """\
@@ -103,6 +112,36 @@ Alan,Turing,7,alan@example.edu,,6.0,
 "Ñúñez","Zoë","zoe","0","{}"
 "Turing","Alan","alan","0",""
 """,
+    "Brightspace": """\
+OrgDefinedId,Username,Last Name,First Name,HW Points Grade <Numeric MaxPoints:6 Weight:10>,\
+Calculated Final Grade Numerator,End-of-Line Indicator
+#0043,#ada,Lovelace,Ada,{},9,#
+#0042,#zoe,Ñúñez,Zoë,{},9,#
+#7,#alan,Turing,Alan,,9,#
+""",
+}
+IMPORTS = {  # with no cell that could undo what was graded since the export
+    "Canvas": """\
+Student,ID,SIS User ID,SIS Login ID,Section,Chapter 5 (77)
+,,,,,Manual Posting
+Points Possible,,,,,6.00
+"Lovelace, Ada",101,102,ada,A,6
+"Ñúñez, Zoë",102,199,zoe,A,2
+""",
+    "Moodle": """Identifier,Full name,Grade,Maximum Grade,Last modified (grade)
+Participant 101,Ada Lovelace,6,6.00,-
+Participant 102,Zoë Ñúñez,2,6.00,-
+""",
+    "Gradescope": ROSTERS["Gradescope"].format(6, 2),
+    "Blackboard": """"Last Name","First Name","Username","HW [Total Pts: 6 Score] |2"
+"Lovelace","Ada","ada_l","6"
+"Ñúñez","Zoë","zoe","2"
+""",
+    "Brightspace": """\
+OrgDefinedId,Username,HW Points Grade <Numeric MaxPoints:6 Weight:10>,End-of-Line Indicator
+#0043,#ada,6,#
+#0042,#zoe,2,#
+""",
 }
 
 
@@ -118,9 +157,10 @@ def test_one_row_a_student(platform, form, tmp_path):
 def test_the_roster_comes_back_filled_in(platform, tmp_path, capsys):
     roster = put(tmp_path, {"roster.csv": ROSTERS[platform].format("", "")}) / "roster.csv"
     options = {"Canvas": ["--column", "chapter 5"], "Blackboard": ["--due", "2026-03-02 00:00"]}
+    options["Brightspace"] = options["Blackboard"]
     download = put(tmp_path / "in.zip", FILES[platform])
     rows = grade(download, "--roster", roster, *options.get(platform, []))
-    assert (tmp_path / "out/gradebook.csv").read_text("utf-8") == ROSTERS[platform].format(6, 2)
+    assert (tmp_path / "out/gradebook.csv").read_text("utf-8") == IMPORTS[platform]
     assert [row["late"] for row in rows if "Zoë" in row["student"]] == ["yes"]
     assert "Turing" in rows[-1]["student"] and "No file" in rows[-1]["notes"]
     for told in (capsys.readouterr().out, (tmp_path / "out/class.html").read_text("utf-8")):
@@ -149,14 +189,14 @@ def test_a_roster_as_a_spreadsheet_saves_it(way, tmp_path):
     (roster := tmp_path / "roster.csv").write_bytes(SAVED[way](ROSTERS["Canvas"].format("", "")))
     grade(put(tmp_path / "in.zip", FILES["Canvas"]), "--roster", roster, "--column", "Chapter 5")
     filled = columns(table(tmp_path / "out/gradebook.csv"), "Student", "Chapter 5 (77)")
-    assert filled[2:] == [("Lovelace, Ada", "6"), ("Ñúñez, Zoë", "2"), ("Turing, Alan", "")]
+    assert filled[2:] == [("Lovelace, Ada", "6"), ("Ñúñez, Zoë", "2")]
 
 
 def test_marks_already_in_the_gradebook_are_not_lost_silently(tmp_path, capsys):
     (roster := tmp_path / "roster.csv").write_bytes(ROSTERS["Canvas"].format("5", "EX").encode())
     grade(put(tmp_path / "in.zip", FILES["Canvas"]), "--roster", roster, "--column", "Chapter 5")
     assert "Ada (101) had 5 in the gradebook, and now has 6" in capsys.readouterr().out
-    assert (tmp_path / "out/gradebook.csv").read_text("utf-8") == ROSTERS["Canvas"].format(6, "EX")
+    assert columns(table(tmp_path / "out/gradebook.csv"), "ID")[2:] == [("101",)]
 
 
 def test_a_plain_list_is_matched_by_name_but_never_by_guess(tmp_path):
@@ -223,7 +263,7 @@ def test_names_in_a_zip_that_does_not_declare_utf_8():
 
 def test_utf_8_with_several_scripts_is_read_as_that():
     text = "\n".join(["Zoë", "窘杭仅帘", *["Ada Lovelace"] * 100])
-    assert as_text(text.encode()) == text
+    assert decoded(text.encode()) == text
 
 
 def test_a_zip_is_held_to_its_limits(tmp_path, monkeypatch, capsys):

@@ -21,7 +21,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 from docutils import nodes
 from sphinx.application import Sphinx
 
@@ -112,9 +112,10 @@ def engine_archive() -> bytes:
     """minigrad, with the text that its models learn from."""
     paths = sorted(p for p in (ROOT / "minigrad").rglob("*") if p.suffix in (".py", ".txt"))
     files = {path.relative_to(ROOT).as_posix(): path for path in paths}
-    decoder = Path(charset_normalizer.__file__).parent  # for chapter 15's logs
-    files |= {f"{decoder.name}/{path.name}": path for path in sorted(decoder.glob("*.py"))}
-    licence = next(f for f in metadata.files("charset-normalizer") or [] if f.name == "LICENSE")
+    decoder = Path(chardet.__file__).parent  # for chapter 15's logs
+    parts = sorted(path for path in decoder.rglob("*") if path.suffix in (".py", ".bin"))
+    files |= {path.relative_to(decoder.parent).as_posix(): path for path in parts}
+    licence = next(f for f in metadata.files("chardet") or [] if f.name == "LICENSE")
     files[f"{decoder.name}/LICENSE"] = Path(licence.locate())
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
