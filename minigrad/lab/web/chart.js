@@ -73,7 +73,7 @@ globalThis.minigradChart = (() => {
       this.paint();
     }
 
-    // The panel with the ranges that it is drawn at.
+    // The panel with the ranges that it is drawn at. Its y may be a function of (x range, zoomed).
     ranged() {
       const { panel } = this;
       const series = panel.marks.filter((mark) => Array.isArray(mark.x));
@@ -82,6 +82,7 @@ globalThis.minigradChart = (() => {
       let { x, y } = panel;
       if (zoomed) x = { ...x, range: zoomed };
       if (!x.range) x = fitted(x, series.flatMap((mark) => mark.x), 0);
+      if (typeof y === "function") y = y(x.range, Boolean(zoomed));
       const seen = (mark) => mark.y.filter((_, i) => mark.x[i] >= x.range[0] && mark.x[i] <= x.range[1]);
       if (!y.range) y = fitted(y, series.flatMap(seen), 0.06);
       return { ...panel, x, y };
@@ -202,7 +203,7 @@ globalThis.minigradChart = (() => {
         if (!press.moved) return;
         this.quiet();
         if (this.panel.z) this.onturn?.(0.5 * (press.last[0] - x), 0.4 * (y - press.last[1]));
-        else if (this.panel.link && event.pointerType === "mouse") this.band(press.first[0], x);
+        else if (this.panel.link) this.band(press.first[0], x);
         else if (this.onpick) this.onpick(this.valuesAt([x, y]));
         else this.hover(x, y);
         press.last = [x, y];
@@ -214,7 +215,7 @@ globalThis.minigradChart = (() => {
         if (!moved && this.onpick) {
           this.quiet(); // the values would cover what happens next
           this.onpick(this.valuesAt(first));
-        } else if (this.panel.link && event.pointerType === "mouse" && Math.abs(first[0] - last[0]) > 5) {
+        } else if (this.panel.link && Math.abs(first[0] - last[0]) > (event.pointerType === "mouse" ? 5 : 20)) {
           const { x, left, right } = this.frame;
           const [low, high] = [first, last].map(([u]) => x.from(clamp(u, left, right))).sort((a, b) => a - b);
           this.quiet();

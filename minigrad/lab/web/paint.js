@@ -178,6 +178,14 @@ globalThis.minigradPaint = (() => {
     key(pen, mark, { right, top, em }) { // a series' name, in a corner
       write(pen, mark.text, right - 4, top + (0.7 + 1.1 * mark.row) * em, mark.color, "right", true);
     },
+    image(pen, { pixels, columns, smooth, x, y }, { place }) { // base64 of RGBA, by rows from the top
+      const data = new ImageData(Uint8ClampedArray.from(atob(pixels), (byte) => byte.charCodeAt(0)), columns);
+      const small = minigradDom.element("canvas", { width: columns, height: data.height });
+      small.getContext("2d").putImageData(data, 0, 0);
+      const [[left, bottom], [right, top]] = [place(x[0], y[0]), place(x[1], y[1])];
+      pen.imageSmoothingEnabled = smooth;
+      pen.drawImage(small, left, top, right - left, bottom - top);
+    },
     mesh(pen, mark, frame) {
       const highest = Math.max(...mark.z.flat());
       frame.mesh = { name: mark.name, faces: faces(mark, frame) };
