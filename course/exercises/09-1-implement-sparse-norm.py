@@ -87,6 +87,11 @@ def check(work):
         hint = "It should work for any width, and for several rows that repeat many times."
         work.expect(work.call_pure("sparse_norm", values, indices), expected, hint)
 
+    got = work.call("sparse_norm", np.array([[3.0], [4.0]]), np.array([2**24, 2**24 + 1]))
+    work.expect(
+        got, 5.0, "Neighbouring rows were merged. Compare row numbers exactly, as integers."
+    )
+
 
 # %% hidden
 def hidden(work):
@@ -125,6 +130,17 @@ def sparse_norm(values, indices):
     dense = np.zeros((indices.max() + 1, values.shape[1]))
     np.add.at(dense, indices, values)
     return np.linalg.norm(dense)
+
+
+# %% wrong: Neighbouring rows
+import numpy as np
+
+
+def sparse_norm(values, indices):
+    firsts = np.isclose(indices[:, None], indices).argmax(axis=1)
+    sums = np.zeros(values.shape)
+    np.add.at(sums, firsts, values)
+    return np.linalg.norm(sums)
 
 
 # %% wrong: write this yourself

@@ -75,6 +75,10 @@ def check(work):
     )
     got = work.call("clipped_total", [sparse([100], [0]), sparse([-100, 1], [0, 1])], 5.0)
     work.expect(got, [[0.0], [1.0]], "These batches cancel, and their total needs no clipping.")
+    far = mg.IndexedSlices(np.array([[6.0], [8.0]]), [200_000, 200_001], (200_002, 1))
+    got = np.asarray(work.call("clipped_total", [far], 5.0))[-2:]
+    hint = "Neighbouring rows were merged. Compare row numbers exactly, as integers."
+    work.expect(got, [[3.0], [4.0]], hint, given="6 in row 200000 and 8 in row 200001, and c = 5")
 
     work.allow_guards()
     for batches, norm, c in work.limits():

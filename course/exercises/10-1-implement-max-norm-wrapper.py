@@ -97,6 +97,12 @@ def check(work):
     work.expect(stepped(work, [3.0, 4.0], [1.0, 0.0]), [2.0, 4.0], "A bias steps with no limit.")
     zeros = [[0.0], [0.0]]
     work.expect(stepped(work, zeros, zeros), zeros, "Do not divide by a length of zero.")
+    mine = work.call("MaxNormWrapper", mg.train.GradientDescentOptimizer(1.0), 2.0)
+    work.call("MaxNormWrapper", mg.train.GradientDescentOptimizer(0.1), 9.0)
+    variable = mg.Variable(np.zeros((1, 1)))
+    work.call(mine.apply_gradients, [(np.array([[-5.0]]), variable)])
+    given = "a step from 0 to 5 with r = 2, after another wrapper was made with r = 9"
+    work.expect(variable, [[2.0]], "Keep the optimizer and r on self.", given=given)
 
     work.allow_guards()
     hint = "Take one step of the wrapped optimizer, and then project every kernel, to any radius."

@@ -53,6 +53,7 @@ import minigrad as mg
 
 def check(work):
     work.forbid(mg.train.AdamOptimizer, mg.train.AdamOptimizer.update)
+    work.forbid(mg.clip_by_norm, mg.clip_by_global_norm)
     inputs = [np.ones(2), np.array([300.0, -400.0]), np.zeros(2), np.zeros(2)]
     w, m, v = work.call("adam_step", *inputs, 1, 0.1, 5.0)
     work.expect(
@@ -77,6 +78,10 @@ def check(work):
     inputs = [np.zeros(1), np.array([2.0]), np.array([1.0]), np.array([4.0])]
     result = work.call("adam_step", *inputs, 100_000, 0.1, 5.0)
     hint = "A short gradient enters unchanged, the old averages decay, and κ is 1 by now."
+    work.expect(result, ([-0.055], [1.1], [4.0]), hint)
+    inputs = [np.zeros(1), np.array([2.0]), np.array([1.0]), np.array([4.0])]
+    result = work.call("adam_step", *inputs, 100_000, 0.1, np.inf)
+    hint = "c=np.inf means no clipping, but inf / inf is NaN. Scale g only when it is too long."
     work.expect(result, ([-0.055], [1.1], [4.0]), hint)
     result = work.call("adam_step", *np.zeros((4, 1)), 1, 0.1, 5.0)
     work.expect(result, ([0.0], [0.0], [0.0]), "Neither the clip nor the move may divide by zero.")
@@ -150,6 +155,17 @@ def adam_step(w, g, m, v, t, rate, c):
     m = 0.9 * m + 0.1 * safe
     v = 0.999 * v + 0.001 * safe**2
     return w - rate * m / (np.sqrt(v) + 1e-8), m, v
+
+
+# %% wrong: inf / inf
+import numpy as np
+
+
+def adam_step(w, g, m, v, t, rate, c):
+    safe = g * c / max(np.linalg.norm(g), c)
+    m, v = 0.9 * m + 0.1 * safe, 0.999 * v + 0.001 * safe**2
+    kappa = np.sqrt(1 - 0.999**t) / (1 - 0.9**t)
+    return w - rate * kappa * m / (np.sqrt(v) + 1e-8), m, v
 
 
 # %% wrong: write this yourself

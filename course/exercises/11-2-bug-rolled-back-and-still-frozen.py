@@ -107,10 +107,30 @@ def roll_back(work, starts, steps, times):
         work.expect(int(optimizer.iterations), steps, hint, given=f"{given}: the step count")
 
 
+def two_checkpoints(work):
+    w, optimizer, kept = mg.Variable([3.0, -2.0]), mg.train.AdamOptimizer(0.05), []
+
+    def state():
+        slots = [optimizer.get_slot(w, name) for name in "mv"]
+        return [np.array(each) for each in [w, *slots, optimizer.iterations]]
+
+    for _ in range(2):
+        optimizer.apply_gradients([(2 * w.numpy(), w)])
+        kept.append((state(), work.call("save", optimizer, [w])))
+    for which, (expected, saved) in zip(["first", "second"], kept):
+        work.call("restore", optimizer, [w], saved)
+        given = f"save, take a step, save again, and restore the {which}: w, m, v and the count"
+        hint = (
+            "A run keeps several checkpoints. Return all of one from save, and restore from that."
+        )
+        work.expect(state(), expected, hint, given=given)
+
+
 def check(work):
     roll_back(work, [[3.0, -2.0], [1.0]], steps=5, times=1)
     starts = [work.normal(shape) for shape in [(2,), (2, 2), (2,), (1,)]]
     roll_back(work, starts, steps=work.integer(6, 12), times=2)
+    two_checkpoints(work)
 
 
 # %% hidden
@@ -152,3 +172,15 @@ def restore(optimizer, weights, saved):
     for w in weights:
         for name in "mv":
             optimizer.get_slot(w, name).assign(0 * w.numpy())
+
+
+# %% wrong: several checkpoints
+def save(optimizer, weights):
+    global last
+    slots = [optimizer.get_slot(w, n) for w in weights for n in "mv"]
+    last = [(x, x.numpy().copy()) for x in [*weights, *slots, optimizer.iterations]]
+
+
+def restore(optimizer, weights, saved):
+    for x, value in last:
+        x.assign(value)

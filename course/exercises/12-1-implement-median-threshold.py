@@ -102,6 +102,11 @@ def check(work):
     expect_last(work, 3, [1, 100, 1, 1, 100], 3, hint)
     hint = "The rule should work at any scale, and each MedianClip needs a memory of its own."
     expect_last(work, 5, [1e-9, 1e-9, 1e-6], 3e-9, hint)
+    mine, other = work.call("MedianClip", 5), work.call("MedianClip", 1)
+    for rule, norm in [(mine, 1.0), (mine, 1.0), (other, 500.0), (mine, 100.0)]:
+        result = work.call(rule.clip, [np.array([norm])])
+    given = "the norms 1, 1 and 100, with a window of 5, while another MedianClip is in use"
+    work.expect(result, [[3.0]], "Keep the window and the norms on self.", given=given)
 
     unit = ([[0.1, -0.5], [0.3, 0.1]], [0.0, 0.0], [-0.8])
     hint = "It should work for any window, odd or even, full or not, and for any arrays."

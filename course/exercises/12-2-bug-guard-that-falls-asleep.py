@@ -91,6 +91,11 @@ def check(work):
     expect_last(work, [5, np.inf, 500], 10, hint, [as_spike])
     first = (500, "An overflow can come at the very first step, too.")
     expect_last(work, [np.nan, 5, 500], 10, hint, [first])
+    mine, other = work.call("Guard"), work.call("Guard")
+    for guard, entry in [(mine, 5.0), (other, 1000.0), (mine, 500.0)]:
+        result = work.call(guard.clip, np.array([entry]))
+    given = "a Guard, given [5] and then [500], while another is given [1000]"
+    work.expect(result, [10], "Each Guard needs an average of its own, on self.", given=given)
 
     work.allow_guards()
     guard, seen = work.call("Guard"), []

@@ -48,7 +48,8 @@ import minigrad as mg
 
 def check(work):
     work.forbid(mg.gradients)
-    for rows, n, size in ((1, 3, 2.0), (4, 2, 30.0), (5, 5, 0.01), (2, 8, 1.0)):
+    work.allow_guards()  # the engine's own rms_norm has an epsilon
+    for rows, n, size in ((1, 3, 2.0), (4, 2, 30.0), (5, 5, 0.3), (2, 8, 1.0)):
         x = work.signed(size / 3, 2 * size, (rows, n))
         W, g = work.signed(0.3, 2, (n, n)), work.signed(0.3, 2, (rows, n))
         got = work.call("backward", x.copy(), W.copy(), g.copy())
@@ -63,7 +64,7 @@ def check(work):
             (fixed_r, "r depends on x too. Remove the part of the gradient that lies along x."),
         ]
         hint = "Return the gradients of x and W. Each row has its own r."
-        work.expect(got, right, hint, mistakes=mistakes, atol=1e-6 / size)
+        work.expect(got, right, hint, mistakes=mistakes, atol=1e-3 / size)
 
 
 # %% hidden

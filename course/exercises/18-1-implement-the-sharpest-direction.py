@@ -66,6 +66,16 @@ def on_exponentials(work, A, w, u, rounds):
     work.expect(got, u @ H @ u / (u @ u), hint)
 
 
+def passes(work):
+    """Building H takes a backward pass for each weight."""
+    seen = []
+    counted = mg.primitive(np.copy, lambda g, y, x: seen.append(1) or g)
+    work.call("top_curvature", lambda w: mg.reduce_sum(counted(w) ** 4), *np.ones((2, 50)), 2)
+    hint = "That builds H. Hu is the gradient of g · u, which takes one backward pass."
+    given = "a loss of 50 weights, and 2 rounds"
+    work.require(len(seen) < 25, "a few backward passes", len(seen), hint, given=given)
+
+
 def check(work):
     work.forbid(edge.sharpness)
 
@@ -105,6 +115,7 @@ def check(work):
     for size, rounds in ((1, 1), (4, 2), (6, work.integer(3, 5))):
         A, w = work.signed(0.3, 1, (size + 2, size)), work.normal(size, 0.5)
         on_exponentials(work, A, w, work.signed(0.1, 5, size), rounds)
+    passes(work)
 
 
 # %% hidden
@@ -137,6 +148,20 @@ def top_curvature(loss, w, u, rounds):
     w, u = mg.Variable(w), u / np.linalg.norm(u)
     (g,) = mg.gradients(loss(w), [w], create_graph=True)
     return u @ mg.gradients(mg.reduce_sum(g * u), [w])[0].numpy()
+
+
+# %% wrong: That builds H
+import numpy as np
+
+import minigrad as mg
+
+
+def top_curvature(loss, w, u, rounds):
+    w = mg.Variable(w)
+    (g,) = mg.gradients(loss(w), [w], create_graph=True)
+    H = np.array([mg.gradients(g[i], [w])[0].numpy() for i in range(len(u))])
+    u = np.linalg.matrix_power(H, rounds - 1) @ u
+    return u @ H @ u / (u @ u)
 
 
 # %% wrong: write this yourself

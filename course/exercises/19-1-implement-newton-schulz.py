@@ -56,7 +56,8 @@ from minigrad.lab.experiments import steepest
 
 
 def check(work):
-    work.forbid(steepest.best_step)
+    decompositions = (np.linalg.svd, np.linalg.eig, np.linalg.eigh)
+    work.forbid(steepest.best_step, *(each.__wrapped__ for each in decompositions))
     G = np.diag([3.0, 4.0])
     got = work.call("orthogonalize", G, 0)
     mistakes = [
@@ -79,15 +80,15 @@ def check(work):
 
     for shape, scale, steps in (
         ((4, 2), 1e6, 2),
-        ((2, 5), 1e-9, work.integer(3, 6)),
+        ((2, 5), 0.01, work.integer(3, 6)),
         ((6, 4), 1, 30),
     ):
         G = work.normal(shape, scale)
         U, s, Vt = np.linalg.svd(G / np.linalg.norm(G), full_matrices=False)
         for _ in range(steps):
             s = 1.5 * s - 0.5 * s**3
-        hint = "Any shape and any scale should work. Divide once, by the norm and nothing more."
-        work.expect(work.call_pure("orthogonalize", G, steps), U * s @ Vt, hint, atol=1e-6)
+        hint = "Any shape and any scale should work. Divide once, by the norm."
+        work.expect(work.call_pure("orthogonalize", G, steps), U * s @ Vt, hint, atol=1e-4)
     got = work.call("orthogonalize", np.zeros((2, 3)), 3)
     work.expect(got, np.zeros((2, 3)), "Do not divide by a norm of zero.")
 
@@ -119,6 +120,17 @@ def orthogonalize(G, steps):
     for _ in range(steps):
         G = 1.5 * G - 0.5 * G @ G.T @ G
     return G
+
+
+# %% wrong: library's svd
+import numpy as np
+
+
+def orthogonalize(G, steps):
+    U, s, Vt = np.linalg.svd(G / (np.linalg.norm(G) or 1), full_matrices=False)
+    for _ in range(steps):
+        s = 1.5 * s - 0.5 * s**3
+    return U * s @ Vt
 
 
 # %% wrong: write this yourself

@@ -177,6 +177,10 @@ def cases(work, height, width):
     hint = "The table may be huge. Work with the listed rows alone, and never call dense on it."
     huge = Rows(a.indices, a.values, (10**18, width))
     bench.call(lambda: huge.joined(huge).summed(), given="a table of 10**18 rows", hint=hint)
+    close = Rows(np.array([2**24, 2**24 + 1]), a.values[:2], huge.shape)
+    got = bench.call(close.summed, given=f"{bench.show(close)}.summed()", hint=hint)
+    hint = "Neighbouring rows were merged. Compare indices exactly, as integers."
+    bench.require(len(set(got.indices)) == 2, "both indices", got.indices, hint)
 
     start, g = work.normal(shape), work.normal((2, 5, width))
     (table,) = bench.tensors(start)

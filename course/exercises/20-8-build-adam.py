@@ -83,13 +83,16 @@ LATER = (
 )
 
 
-def run(work, shapes, epsilon, first_hint, later_hint=LATER, constrain=False):
+def run(work, shapes, epsilon, first_hint, later_hint=LATER, constrain=False, other=False):
     bench, starts = Bench(work), [work.normal(shape) for shape in shapes]
     settings = work.uniform(0.5, 0.8), work.uniform(0.85, 0.99), epsilon
     weights, variables = bench.tensors(*starts), [reference.variable(w) for w in starts]
     mine, theirs = bench.call("Adam", weights, *settings), reference.Adam(variables, *settings)
     made = bench.given
     for step in range(1, 5):
+        if other:
+            another = bench.call("Adam", bench.tensors([1.0]), 0.1, 0.2, 0.3)
+            bench.call(another.step, [np.ones(1)], 1.0)
         slopes, rate = [np.array(work.normal(shape)) for shape in shapes], work.uniform(0.1, 0.5)
         grads = [g.copy() for g in slopes]
         given = f"{made}, whose step {step} is step({bench.show(grads)}, {rate})"
@@ -114,6 +117,8 @@ def check(work):
     run(work, [(3,)], work.uniform(0.1, 0.5), hint, hint)
     hint = "The check halved w.value between the steps, as a constraint might. Read it afresh."
     run(work, [(2,)], 1e-12, hint, hint, constrain=True)
+    hint = "The check used another Adam between the steps. Keep m, v, t and the settings on self."
+    run(work, [(2,)], 1e-12, hint, hint, other=True)
 
 
 # %% hidden
