@@ -1,4 +1,7 @@
-"""Finds a student's answers in their notebooks and scripts, whatever was done to the files."""
+"""Finds a student's answers in their notebooks and scripts, whatever was done to the files.
+
+The page's workbook.js follows the same rules: tests/data/found-answers.json holds both to them.
+"""
 
 import io
 import json
@@ -16,6 +19,8 @@ from minigrad.diagnose.text import decoded
 CELL_NAME = re.compile(r"exercise-\d+-\d+-(answer|check)")
 MARKER = re.compile(r"^# Exercise (\d+)\.(\d+): (your answer|run this to check it)\s*$", re.M)
 LABEL = re.compile(r"(?im)^#[#%\t \xa0]*Exercise\s(\d+)\.(\d+)[\t \xa0]*([:.(-].*)?$")
+FENCE = re.compile(r"^```\w*[ \t]*(?:\n|$)", re.M)
+FUTURE = re.compile(r"^from __future__ import [\w, ]+\n", re.M)
 BORROWED = "# The reference was taken for this step."  # as the page writes it
 
 
@@ -23,6 +28,7 @@ class Cell(NamedTuple):
     name: str  # nbgrader's, and empty for a cell that the student added
     source: str
     pristine: bool | None = None  # whether it is as it was handed out, if its metadata can tell
+    is_code: bool = True  # one key in Jupyter turns an answer into Markdown
 
 
 class Answer(NamedTuple):
@@ -128,9 +134,10 @@ def _read_cells(file: File) -> list[Cell]:
             raise Unreadable("is not a notebook or a .py file") from None
         raise Unreadable("is not valid JSON, so it cannot be opened as a notebook") from None
     try:
-        return [_notebook_cell(cell) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+        cells = [*map(_notebook_cell, notebook["cells"])]
     except (KeyError, TypeError, AttributeError, ValueError):
         raise Unreadable("is JSON, but not a notebook") from None
+    return [cell for cell in cells if cell.is_code or CELL_NAME.fullmatch(cell.name)]
 
 
 def _name(label: re.Match[str]) -> str:
@@ -140,15 +147,18 @@ def _name(label: re.Match[str]) -> str:
 
 def _notebook_cell(cell: dict[str, Any]) -> Cell:
     source = "".join(cell["source"]).replace("\r\n", "\n").encode(errors="replace").decode()
+    is_code = cell["cell_type"] == "code"
+    source = source if is_code else FENCE.sub("", source)
     role = cell.get("metadata", {}).get("nbgrader", {})
     name = str(role.get("grade_id") or "")
     if not CELL_NAME.fullmatch(name):
         marker = MARKER.search(source)
-        return Cell(_name(marker) if marker else name, source)
+        return Cell(_name(marker) if marker else name, source, None, is_code)
     if "checksum" not in role:
-        return Cell(name, source)
+        return Cell(name, source, None, is_code)
     spellings = (source.rstrip(), source.rstrip() + "\n")
-    return Cell(name, source, any(checksum(s, "code", role) == role["checksum"] for s in spellings))
+    pristine = any(checksum(s, "code", role) == role["checksum"] for s in spellings)
+    return Cell(name, source, pristine, is_code)
 
 
 def _script_cells(text: str) -> list[Cell]:
@@ -156,11 +166,11 @@ def _script_cells(text: str) -> list[Cell]:
     exported = "run this to check it" in text  # and so holds the tasks' headings too
     labels = list((MARKER if exported else LABEL).finditer(text))
     ends = [label.start() for label in labels] + [len(text)]
-    cells = []
+    cells, futures = [], "".join(FUTURE.findall(text[: ends[0]]))  # which reach only their own cell
     for label, end in zip(labels, ends[1:]):
         if (name := _name(label)).endswith("answer") and _code_in(text[: ends[0]]):
             cells.append(Cell(name, text[: ends[0]], pristine=True))  # alone, it is no attempt
-        cells.append(Cell(name, text[label.start() : end]))
+        cells.append(Cell(name, futures + text[label.start() : end]))
     return cells
 
 
@@ -183,9 +193,19 @@ def _find_answer(cells: list[Cell], exercise: Exercise) -> Answer | None:
         end = places[-1] + 1  # with no check between, they belong to whatever comes next
     own = [cell for cell in cells[start:end] if cell.name in ("", name)]
 
-    untouched = all(
-        cell.pristine or _code_in(cell.source) in ([], _code_in(exercise.starter)) for cell in own
-    )
+    def is_touched(cell: Cell) -> bool:
+        return not cell.pristine and _code_in(cell.source) not in ([], _code_in(exercise.starter))
+
+    attempts = [cell for cell in own if cell.name and is_touched(cell)]
+    if any(cell.is_code for cell in attempts):
+        own = [cell for cell in own if cell.is_code]
+    # A starter must not replace the work above it. If it is the only copy, the work may need it.
+    work = next((i for i, cell in enumerate(own) if is_touched(cell)), len(own))
+    below = [cell for cell in own[work:] if _code_in(cell.source) and not is_touched(cell)]
+    rest = [cell for cell in own[work:] if cell not in below]
+    own = ([] if attempts else below) + own[:work] + rest
+
+    untouched = not any(map(is_touched, own))
     borrowed = any(BORROWED in cell.source for cell in own)
     return Answer([cell.source for cell in own], _check_notes(cells, exercise), untouched, borrowed)
 

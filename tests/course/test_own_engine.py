@@ -16,6 +16,7 @@ from minigrad.lab.live.figure import answer
 from minigrad.lab.live.figures import own_engine
 from minigrad.lab.own_engine import reference, steps, workbook
 from minigrad.lab.own_engine.driver import training_run
+from tests.course.classroom import grade, put
 from tests.course.own_steps import OWN, REFERENCES, STEPS
 from tools.cli import ROOT
 
@@ -140,6 +141,16 @@ def test_the_file_comes_with_a_warning_or_not_at_all():
     assert "Step 20.3 imports minigrad" in note and "Still to write: 20.9." in note
     reply = steps.file_for_page(print, swapped(OWN, 2, "def relu(:"))
     assert list(reply) == ["note"] and "Step 20.3 fails at line 1" in reply["note"]
+
+
+def test_comments_and_future_imports_do_the_file_no_harm(tmp_path):
+    future = "from __future__ import annotations\n"
+    hinted = f"{future}def same(x: Later): return x  # raise NotImplementedError\n{OWN[1][1]}"
+    text, note = steps.one_file(swapped(OWN, 1, hinted))
+    assert "Still to write" not in note
+    exec(compile(text, "file", "exec", dont_inherit=True), {"__name__": "engine"})
+    [row] = grade(put(tmp_path / "in", {"a.py": text}), "--chapters", 20)
+    assert row["score"] == "9"
 
 
 def test_the_workbook_draws_and_saves_the_latest_answers(tmp_path, monkeypatch, capsys):

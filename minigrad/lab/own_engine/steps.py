@@ -38,7 +38,7 @@ def running(steps: Steps) -> Iterator[None]:
 
 
 def _explain(error: BaseException, steps: Steps) -> str:
-    unwritten = [number for number, code in steps if "raise NotImplementedError" in code]
+    unwritten = [number for number, code in steps if _is_unwritten(code)]
     if isinstance(error, NotImplementedError) and unwritten:
         return f"Your engine is not finished. Still to write: {', '.join(unwritten)}."
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
@@ -69,11 +69,13 @@ def one_file(steps: Steps) -> tuple[str, str]:
     """The engine as a program that trains it, and a sentence or two about that file."""
     with running(steps):
         parts = {number: _without_trial(code, number) for number, code in steps}
+        futures = {name for _, code in steps for name in _futures(code)}
+    header = HEADER + "".join(f"\n\nfrom __future__ import {name}" for name in sorted(futures))
     sections = [MARKER.format(number) + code for number, code in parts.items()]
     loop = inspect.getsource(driver).partition("\n")[2].strip()
     text = "\n\n\n".join(
         [
-            HEADER,
+            header,
             *sections,
             f"# ---- From the book: a training loop, and a text to learn\n\n{loop}",
             f"BOOK_TEXT = {corpus()!r}",
@@ -85,7 +87,7 @@ def one_file(steps: Steps) -> tuple[str, str]:
     for number, code in parts.items():
         if "minigrad" in _packages(code):
             note += f" Step {number} imports minigrad: take that out, to run on NumPy alone."
-    if unwritten := [n for n, code in parts.items() if "raise NotImplementedError" in code]:
+    if unwritten := [n for n, code in parts.items() if _is_unwritten(code)]:
         note += f" Still to write: {', '.join(unwritten)}."
     return text, note
 
@@ -99,12 +101,38 @@ def file_for_page(send: Callable[[str], None], steps: Steps) -> dict[str, str]:
 
 
 def _without_trial(code: str, number: str) -> str:
-    """A step without its `__main__` block, or a workbook's first line."""
+    """A step without its `__main__` block, a workbook's first line, or what must open a file."""
     lines = code.split("\n")
     for node in reversed(ast.parse(code, number).body):
-        if isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+        is_trial = isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+        if is_trial or (isinstance(node, ast.ImportFrom) and node.module == "__future__"):
             del lines[node.lineno - 1 : node.end_lineno]
     return "\n".join(lines).removeprefix(MARKER.format(number)).strip()
+
+
+def _futures(code: str) -> Iterator[str]:
+    for node in ast.parse(code).body:
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            yield from (alias.name for alias in node.names)
+
+
+def _is_unwritten(code: str) -> bool:
+    """Whether a function, as it was last defined, can only reach the starter's `raise`."""
+    try:
+        scopes = [n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Module | ast.ClassDef)]
+    except SyntaxError:
+        return False
+    functions = {
+        (getattr(scope, "name", ""), node.name): node
+        for scope in scopes
+        for node in scope.body
+        if isinstance(node, ast.FunctionDef)
+    }
+    return any(
+        any(ast.unparse(line).startswith("raise NotImplementedError") for line in function.body)
+        and not any(isinstance(node, ast.Return) for node in ast.walk(function))
+        for function in functions.values()
+    )
 
 
 def _packages(code: str) -> Iterator[str]:
