@@ -37,15 +37,16 @@ def serve(env: Environment, options: argparse.Namespace) -> int:
         run_build(env, "Building the book's first pages", "--first")
         threading.Thread(target=book.serve_forever, daemon=True).start()
         with suppress(KeyboardInterrupt):
-            step(f"The book is at {book.url} (Ctrl-C stops it)")
+            step(f"The book is at {book.link} (Ctrl-C stops it)")
             if not options.no_browser:
                 # In a thread, since some browsers do not return until they are closed.
-                threading.Thread(target=webbrowser.open, args=[book.url], daemon=True).start()
+                link = book.link_for_once()
+                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
             try:
                 run_build(env, "Drawing the other figures. You can read meanwhile")
-                step(f"The whole book is ready at {book.url}")
+                step(f"The whole book is ready at {book.link}")
             except Failure as failure:
-                print(f"{failure}\nThe pages can still be read at {book.url}", flush=True)
+                print(f"{failure}\nThe pages can still be read at {book.link}", flush=True)
             while True:
                 time.sleep(60)  # Unlike a lock, this lets Ctrl-C through on Windows too.
         book.shutdown()

@@ -5,6 +5,7 @@ A browser stores by port, and may clear its storage. web/work-mirror.js is the o
 
 import json
 import os
+import secrets
 import threading
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ def are_answers(answers: Any) -> bool:
 class Mirror:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.key = secrets.token_urlsafe(16)  # Every account on this computer can reach the port.
         self._lock = threading.RLock()  # Windows cannot replace a file that is being read
 
     def read(self) -> dict[str, Any]:
@@ -45,6 +47,7 @@ class Mirror:
             saved["answers"] |= answers
             self.path.parent.mkdir(parents=True, exist_ok=True)
             draft = self.path.with_suffix(f".{os.getpid()}.partial")
+            draft.touch(0o600)
             with draft.open("w", encoding="utf-8") as file:
                 json.dump(saved, file, indent=1)
                 file.flush()

@@ -138,6 +138,51 @@ def test_two_tabs_stay_in_step(page, tmp_path):
     assert "first = 10" in text and "second = 2" in text
 
 
+def test_a_slow_verdict_does_not_undo_a_newer_pass(page):
+    held = "() => { minigradPython.call = () => new Promise((end) => (window.end = end)) }"
+    newer = tab(page, page.url)
+    for outcome in ("failed", "passed"):
+        for each, code in ((page, "old = 1"), (newer, f"new = '{outcome}'")):
+            each.evaluate(held)
+            write(each, "5.1", code).get_by_role("button", name="Check").click()
+        newer.evaluate("end({ outcome: 'passed' })")
+        expect(page.locator("#exercise-5-1")).to_have_attribute("data-status", "passed")
+        page.evaluate("(outcome) => end({ outcome })", outcome)
+        expect(page.locator("#exercise-5-1 .mg-verdict")).to_have_text("✓ Passed.")
+
+
+def test_a_static_host_is_not_asked_for_work_and_changes_are_counted(page, tmp_path):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.reload()
+    page.evaluate("() => { navigator.storage.persist = async () => (window.persisted = true) }")
+    kept = page.locator(".mg-kept")
+    write(page, "5.1", "first = 1")
+    write(page, "5.2", "second = 2")
+    expect(kept).to_contain_text("2 answers here have changes that you have not downloaded")
+    assert page.evaluate("persisted")
+    file = download(page, "Download my work", tmp_path)
+    expect(kept).not_to_contain_text("changes")
+    write(page, "5.1", "first = 10")
+    expect(kept).to_contain_text("1 answer here has changes")
+    load(page, file, "Replace mine")
+    expect(kept).not_to_contain_text("changes")
+    assert not [url for url in asked if url.endswith("_work")]
+
+
+def test_loading_asks_before_it_puts_a_step_back_on_the_reference(page, address, tmp_path):
+    page.goto(address + STEPS)
+    box = write(page, "30.1", code := "text = '''\n%done\n'''")
+    box.get_by_role("button", name="Use the reference").click()
+    file = download(page, "Download my work", tmp_path)
+    box.get_by_role("button", name="Use my own code").click()
+    assert "Kept yours for 30.1" in load(page, file, "Keep mine")
+    expect(box).to_have_attribute("data-status", "started")
+    load(page, file, "Replace mine")
+    expect(box).to_have_attribute("data-status", "reference")
+    expect(code_in(page, "30.1")).to_have_value(code)
+
+
 def test_steps_build_on_each_other_and_outlast_a_restart_and_a_move(
     browser, project, address, tmp_path
 ):
@@ -264,7 +309,7 @@ def test_a_workbook_loads_after_jupyter_or_colab(page, tmp_path):
     page.evaluate("localStorage.clear()")
     assert load(page, path) == "Loaded 2 answers."
     expect(code_in(page, "5.3")).to_have_value("entries = 4")
-    expect(code_in(page, "5.1")).to_have_value("# !pip install .\nhelper = int\n\né = helper()")
+    expect(code_in(page, "5.1")).to_have_value("!pip install .\nhelper = int\n\né = helper()")
 
 
 def test_a_wrong_file_is_explained_and_changes_nothing(page, project, tmp_path):
@@ -293,21 +338,26 @@ def test_work_follows_run_py_to_another_port(browser, project, tmp_path):
     mirror, html = Mirror(tmp_path / "work.json"), project / "_build/html"
 
     def wait_for_the_file(page, words):
-        page.wait_for_function(
-            "(words) => { fetch('/_work').then(r => r.text()).then(t => window.file = t);"
-            " return window.file?.includes(words) }",
-            arg=words,
-            polling=100,
-        )
+        for _ in range(PATIENCE // 100):
+            if words in json.dumps(mirror.read()):
+                return
+            page.wait_for_timeout(100)
+        pytest.fail(f"{words} never reached the file")
+
+    def admit(page, url):
+        page.goto(f"{url}?key={mirror.key}", wait_until="commit")
+        page.wait_for_url(f"**/{PROGRESS}")
+        page.goto(url + CHAPTER)
 
     with (
         serving(html, mirror) as one,
         serving(html, mirror) as two,
         open_page(browser, one + CHAPTER) as page,
     ):
-        write(page, "5.1", "first = 1")
+        expect(write(page, "5.1", "first = 1")).to_contain_text("the link that run.py printed")
+        admit(page, one)
         wait_for_the_file(page, "first = 1")
-        other = tab(page, two + CHAPTER)
+        admit(other := page.context.new_page(), two)
         expect(code_in(other, "5.1")).to_have_value("first = 1")
 
         # Each port gets an answer that the other has not seen. Neither may be lost.
@@ -321,7 +371,7 @@ def test_work_follows_run_py_to_another_port(browser, project, tmp_path):
         code = code_in(page, "5.1").input_value()
         assert code.startswith("second = 2") and code.endswith("#| third = 3\n")
         other.evaluate("localStorage.clear()")
-        other.reload()
+        admit(other, two)
         expect(code_in(other, "5.1")).to_have_value(code)
 
 

@@ -86,11 +86,14 @@
       const result = await minigradPython
         .call("attempt", [code, check, earlier, asMain], listen)
         .catch((error) => ({ outcome: "halted", text: error.message }));
-      if (result.outcome === "passed") work.write(exercise, { passed: tried, reference: false });
-      else if (check && result.outcome !== "halted") work.write(exercise, { passed: null });
+      // A verdict on older code must not undo what has passed since, as in another tab.
+      const outdated = tried !== work.fingerprint(exercise) && work.status(exercise) === "passed";
+      if (check && !outdated && result.outcome !== "halted") {
+        work.write(exercise, result.outcome === "passed" ? { passed: tried, reference: false } : { passed: null });
+      }
       setBusy(false);
       status.textContent = result.outcome === "ran" ? "Ran without error." : "";
-      said.append(...explain(exercise, result));
+      if (!outdated) said.append(...explain(exercise, result));
       if (code === work.ownCode(exercise)) editor.markLine(result.line);
       box.dataset.outcome = result.outcome;
     }

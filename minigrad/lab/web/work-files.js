@@ -7,9 +7,6 @@
   const bar = document.querySelector(".mg-workbook");
   const [picker, report, kept, dialog] = ["input", ".mg-report", ".mg-kept", "dialog"].map((s) => bar.querySelector(s));
   const MAX_BYTES = 50e6; // as in grading
-  const CELL_NAME = /^exercise-\d+-\d+-(answer|check|after)$/;
-  const MARKER = /^# Exercise (\d+)\.(\d+): (your answer|run this to check it)[ \t]*(?:\n|$)/m;
-  const MAGIC = /^(?=(%%?|!)[a-z]{2})/gm; // such as "!pip", which only Jupyter understands
   const TAKEN = "# The reference was taken for this step. My own attempt:\n";
   const list = (words) => new Intl.ListFormat("en-GB").format(words);
   const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
@@ -38,45 +35,27 @@
     return JSON.stringify({ ...chapters[0].workbook, cells }, null, 1);
   }
 
-  // The code cells, each named by its metadata or, where an editor dropped that, by its marker.
   async function readCells(file) {
     const refusal = (why) => new Error(`${file.name} ${why}.`);
     const choose = "Choose an .ipynb file that you downloaded from this book";
     if (file.size > MAX_BYTES) throw refusal("is over 50 MB. If it is a workbook, clear its outputs and save it again");
     const text = await file.text().catch(() => Promise.reject(refusal("could not be read. Choose it again")));
     try {
-      return JSON.parse(text).cells.flatMap(({ cell_type: type, source: lines, metadata }) => {
-        const source = (Array.isArray(lines) ? lines.join("") : lines).replace(/\r\n?/g, "\n");
-        const [label, marker] = [metadata?.nbgrader?.grade_id, source.match(MARKER)];
-        const marked = marker && `exercise-${marker[1]}-${marker[2]}-${marker[3] === "your answer" ? "answer" : "check"}`;
-        const passed = metadata?.minigrad?.passed;
-        const name = CELL_NAME.test(label) ? label : marked;
-        if (type !== "code" && !name) return []; // one key in Jupyter turns an answer into Markdown
-        return { name, source, passed: typeof passed === "string" ? passed : null };
-      });
+      return minigradWorkbook.cells(text);
     } catch {
       throw refusal(`is not a notebook, or was damaged or saved in another encoding. ${choose}`);
     }
   }
 
-  // As in grading, cells without a name that touch the answer are the student's own helpers.
   function findAnswer(cells, exercise) {
-    const name = `${exercise.id}-answer`;
-    const [first, last] = [cells.findIndex((c) => c.name === name), cells.findLastIndex((c) => c.name === name)];
-    if (first < 0) return [];
-    let [start, end] = [first, last + 1];
-    while (start && !cells[start - 1].name) start--;
-    while (end < cells.length && !cells[end].name) end++;
-    if (cells[end]?.name !== `${exercise.id}-check`) end = last + 1;
-    const parts = cells.slice(start, end).filter((cell) => (cell.name ?? name) === name && cell.source.trim());
-    let code = parts.map(({ source }) => source.replace(MARKER, "").replace(MAGIC, "# ")).join("\n\n");
-
+    const parts = minigradWorkbook.answer(cells, exercise);
+    let code = minigradWorkbook.joined(parts);
     const [, attempt, rest] = (code.startsWith(TAKEN) && code.slice(TAKEN.length).match(/^((?:#\|.*\n)*)\n*([^]*)/)) || [];
     const reference = Boolean(exercise.reference && rest && same(rest, exercise.reference));
     if (reference) code = attempt.replace(/^#\| ?/gm, "").slice(0, -1);
     const untouched = !code.trim() || same(code, exercise.starter);
     if (untouched && !reference) return [];
-    return [{ exercise, code: untouched ? exercise.starter : code, reference, passed: cells[first].passed }];
+    return [{ exercise, code: untouched ? exercise.starter : code, reference, passed: parts.find((c) => c.passed)?.passed ?? null }];
   }
 
   async function readAnswers(files) {
@@ -107,9 +86,14 @@
     return ` The exercises of ${which} were left out: load those on the progress page.`;
   }
 
-  function clashes({ exercise, code }) {
-    const mine = work.read(exercise).code;
-    return mine !== null && !same(mine, code) && code !== exercise.starter;
+  // An untouched attempt, under a reference, replaces no code.
+  const bringsCode = ({ exercise, code }) => code !== exercise.starter && !same(code, work.ownCode(exercise));
+
+  function clashes(answer) {
+    const { exercise, reference } = answer;
+    const hasOwn = work.read(exercise).code !== null;
+    if (bringsCode(answer)) return hasOwn;
+    return hasOwn && reference && !["reference", "passed"].includes(work.status(exercise));
   }
 
   function ask(clashing) {
@@ -129,11 +113,12 @@
     // Another tab may have written meanwhile, and that work was not asked about.
     const left = answers.filter((answer) => clashes(answer) && !(choice === "replace" && asked.includes(answer)));
     const taken = answers.filter((answer) => !left.includes(answer));
-    for (const { exercise, code, passed, reference } of taken) {
-      if (code === exercise.starter || same(code, work.ownCode(exercise))) {
-        if (work.status(exercise) !== "passed") work.write(exercise, { passed: passed ?? undefined, reference });
-      } else work.write(exercise, { code, passed, reference });
+    for (const answer of taken) {
+      const { exercise, code, passed, reference } = answer;
+      if (bringsCode(answer)) work.write(exercise, { code, passed, reference });
+      else if (work.status(exercise) !== "passed") work.write(exercise, { passed: passed ?? undefined, reference });
     }
+    work.noteDownloaded(taken.filter((a) => same(a.code, work.ownCode(a.exercise))).map((a) => a.exercise));
     return `Loaded ${count(taken.length, "answer")}.${left.length ? ` Kept yours for ${numbers(left)}.` : ""}${whereElse(elsewhere)}`;
   }
 
@@ -152,13 +137,19 @@
   for (const button of document.querySelectorAll("button[data-file]")) {
     const { file, chapter } = button.dataset;
     const chosen = work.chapters.filter(({ number }) => !chapter || number === Number(chapter));
-    button.onclick = () => minigradDom.download(file, notebook(chosen));
+    button.onclick = () => {
+      minigradDom.download(file, notebook(chosen));
+      work.noteDownloaded(chosen.flatMap(({ exercises }) => exercises));
+    };
   }
 
   function sayWhereItIsKept() {
-    kept.textContent = minigradMirror.isWorking()
+    const place = minigradMirror.isWorking()
       ? "Your work is saved in this browser, and run.py keeps a copy in the workbooks folder."
       : minigradMirror.risk() || "Your work is saved in this browser only, and clearing the site’s data deletes it.";
+    const changed = work.exercises.filter(work.isNewerThanDownload).length;
+    const behind = `${count(changed, "answer")} here ${changed === 1 ? "has" : "have"} changes that you have not downloaded.`;
+    kept.replaceChildren(place, " ", changed ? minigradDom.element("strong", {}, behind) : "");
   }
   work.onChange(sayWhereItIsKept);
   sayWhereItIsKept();

@@ -8,7 +8,9 @@ globalThis.minigradMirror = (() => {
   const address = new URL("_work", work.root);
   const NOTHING = { code: null, passed: null, reference: false };
   const digest = ({ code, passed, reference }) => work.digest([code, passed, reference]);
-  let state = ["127.0.0.1", "localhost"].includes(location.hostname) ? "unknown" : "absent";
+  // run.py's server names itself in this header, the only one that a page can read of its own.
+  const isOurs = performance.getEntriesByType("navigation")[0]?.serverTiming?.some(({ name }) => name === "minigrad");
+  let state = isOurs ? "unknown" : "absent";
   let [timer, merging] = [undefined, false];
 
   // `mirrored` notes what both sides last held, and then anything that was sent without a reply.
@@ -30,8 +32,11 @@ globalThis.minigradMirror = (() => {
   }
 
   async function exchange() {
-    const response = await fetch(address, { cache: "no-store" });
-    if (response.status === 404) return "absent"; // some other server
+    const key = localStorage.getItem("minigrad-key"); // which run.py's link left here
+    if (!key) return "locked";
+    const headers = { Authorization: `Bearer ${key}` };
+    const response = await fetch(address, { headers, cache: "no-store" });
+    if (response.status === 403) return "locked";
     if (!response.ok) return "failing";
     const { answers } = await response.json();
     merging = true;
@@ -44,7 +49,7 @@ globalThis.minigradMirror = (() => {
       const known = (work.note(exercise, "mirrored") ?? digest(NOTHING)).split(" ");
       work.setNote(exercise, "mirrored", [...new Set([...known, digest(records[exercise.id])])].join(" "));
     }
-    if (!(await fetch(address, { method: "PUT", body: JSON.stringify(records) })).ok) return "failing";
+    if (!(await fetch(address, { method: "PUT", headers, body: JSON.stringify(records) })).ok) return "failing";
     for (const exercise of changed) work.setNote(exercise, "mirrored", digest(records[exercise.id]));
     return "working";
   }
@@ -53,8 +58,7 @@ globalThis.minigradMirror = (() => {
     timer = undefined;
     if (state === "absent") return;
     const before = state;
-    const failed = () => (before === "unknown" ? "absent" : "failing");
-    state = await navigator.locks.request("minigrad-mirror", exchange).catch(failed); // one tab at a time
+    state = await navigator.locks.request("minigrad-mirror", exchange).catch(() => "failing"); // one tab at a time
     merging = false;
     if (state !== before) work.announce(true);
   }
@@ -70,6 +74,7 @@ globalThis.minigradMirror = (() => {
   function risk() {
     if (state === "working" || state === "unknown") return "";
     if (work.isUnsaved()) return "This browser will not save your work. Download it before you leave.";
+    if (state === "locked") return "Your work is saved in this browser only. For a copy on the disk, open the link that run.py printed.";
     if (state === "failing") return "Your work is saved in this browser only: run.py has stopped, or its terminal says why.";
     const isSafari = navigator.vendor.startsWith("Apple"); // as is every browser on an iPhone
     return isSafari ? "Safari deletes saved work after about a week without a visit. Download yours to keep it." : "";

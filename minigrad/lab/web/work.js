@@ -9,6 +9,7 @@ globalThis.minigradWork = (() => {
   const exercises = chapters.flatMap(({ page, exercises }) => exercises.map((one) => Object.assign(one, { page })));
   const listeners = [];
   const unsaved = new Map(); // what the browser refused to store
+  let keeping;
 
   const codeKey = (exercise, path = new URL(exercise.page, root).pathname) => `minigrad:${path}:${exercise.id}`;
 
@@ -45,8 +46,20 @@ globalThis.minigradWork = (() => {
     if (code !== undefined) set(codeKey(exercise), code === exercise.starter ? null : code);
     if (passed !== undefined) setNote(exercise, "passed", passed);
     if (reference !== undefined) setNote(exercise, "reference", reference ? "taken" : null);
+    // Or a browser that is short of space may clear it. Firefox asks the reader, so once will do.
+    if (code || reference) keeping ??= navigator.storage?.persist?.().catch(() => false);
     announce();
   }
+
+  const asDownloaded = (exercise) => digest([read(exercise).code, read(exercise).reference]);
+
+  function noteDownloaded(some) {
+    for (const exercise of some.filter(isNewerThanDownload)) setNote(exercise, "downloaded", asDownloaded(exercise));
+    announce();
+  }
+
+  const isNewerThanDownload = (exercise) =>
+    status(exercise) !== "new" && note(exercise, "downloaded") !== asDownloaded(exercise);
 
   function announce(fromAnotherTab = false) {
     for (const listener of listeners) listener(fromAnotherTab);
@@ -110,7 +123,7 @@ globalThis.minigradWork = (() => {
 
   return {
     root, chapters, exercises, read, write, note, setNote, status, fingerprint, digest, isUnsaved,
-    ownCode, usesReference, codeInUse, earlier, steps, asComments, both, announce,
+    ownCode, usesReference, codeInUse, earlier, steps, asComments, both, noteDownloaded, isNewerThanDownload, announce,
     onChange: (listener) => void listeners.push(listener),
   };
 })();
