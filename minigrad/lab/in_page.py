@@ -28,7 +28,7 @@ class _Printer(io.TextIOBase):
         self._send, self._room = send, MAX_PRINTED
 
     def write(self, text: str) -> int:
-        if self._room >= 0:
+        if text and self._room >= 0:
             too_long = len(text) > self._room
             self._send(text[: self._room] + "\n[The rest is not shown.]" if too_long else text)
             self._room -= len(text)
@@ -103,8 +103,6 @@ def _leaving_no_trace() -> Iterator[None]:
     shared = {module: dict(vars(module)) for module in map(importlib.import_module, SHARED)}
     streams, engine = (sys.stdin, sys.stdout, sys.stderr), _unload_engine()
     sys.stdin = _NoKeyboard()
-    # Pyodide keeps no bytecode, and would compile the engine for each run.
-    sys.dont_write_bytecode &= sys.platform != "emscripten"
     try:
         with warnings.catch_warnings(), np.errstate(), np.printoptions():
             yield

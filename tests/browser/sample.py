@@ -85,7 +85,7 @@ def write_notebook(path, prose, code):
 
 def make_project(folder, repository=""):
     ignore = shutil.ignore_patterns("__pycache__")
-    for name in ("minigrad", "tools", "book/_ext", "book/_static"):
+    for name in ("minigrad", "runtime", "tools", "book/_ext", "book/_static"):
         shutil.copytree(ROOT / name, folder / name, ignore=ignore)
     shutil.copy(ROOT / "book/references.md", folder / "book")
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))

@@ -1,8 +1,6 @@
 """A student works in the page, served as `python run.py` serves it, with no outside request."""
 
 import csv
-import json
-import shutil
 import subprocess
 import sys
 
@@ -80,6 +78,12 @@ del y"""
     assert box.locator(".mg-printed").inner_text().strip() == "20001.0"
 
 
+def test_the_licences_are_published():
+    (folder,) = HTML.glob("_runtime/python-*")
+    assert "Mozilla Public License" in (folder / "licences/MPL-2.0.txt").read_text("utf-8")
+    assert "NumPy Developers" in (folder / "licences/numpy/LICENSE.txt").read_text("utf-8")
+
+
 def test_no_file_needs_a_type_that_a_stock_server_lacks():
     assert list(HTML.glob("_runtime/*/pyodide.js")) and not list(HTML.rglob("*.mjs"))
 
@@ -116,23 +120,15 @@ def test_a_page_opened_as_a_file_says_how_to_serve_it(browser):
         assert "python run.py" in press(page.locator(f"#{FIRST.id}"), "Run")
 
 
-def test_without_npm_the_page_turns_to_the_cdn_and_explains_a_failure(
-    browser, address, tmp_path, monkeypatch, capsys
-):
-    from bookkit import runtime
-
-    monkeypatch.setattr(shutil, "which", lambda name: None)
-    runtime.publish(tmp_path / "out", tmp_path / "downloads")
-    assert "npm is not installed" in capsys.readouterr().out
-    where = (tmp_path / "out" / "where.js").read_text()
-    assert json.loads(where.partition("=")[2].strip(" ;\n"))["python"] == runtime.CDN["python"]
-
-    refused = []
-    with open_page(browser, "about:blank", refused) as page:
-        page.route("**/where.js", lambda route: route.fulfill(path=tmp_path / "out" / "where.js"))
+def test_a_book_that_was_built_without_python_says_so(browser, address):
+    with open_page(browser, "about:blank") as page:
+        page.route("**/where.js", lambda route: route.fulfill(body="minigradPython.where = {};"))
         page.goto(address + PAGE)
-        box = page.locator(f"#{FIRST.id}")
-        box.scroll_into_view_if_needed()
-        assert refused == []
-        assert "could not be loaded" in press(box, "Run")
-    assert refused == [runtime.CDN["python"] + "pyodide.mjs"]
+        assert "has no Python" in press(page.locator(f"#{FIRST.id}"), "Run")
+
+
+def test_a_download_that_fails_is_explained(browser, address):
+    with open_page(browser, address + PAGE) as page:
+        for name in ["numpy.zip", "engine.zip", "python_stdlib.zip", "pyodide.asm.wasm"]:
+            page.context.route(f"**/{name}", lambda route: route.fulfill(status=503), times=1)
+            assert "could not be loaded" in press(page.locator(f"#{FIRST.id}"), "Run"), name

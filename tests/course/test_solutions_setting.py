@@ -1,4 +1,4 @@
-"""The book is built with its solutions and then without, on a machine that has no npm."""
+"""The book is built with its solutions and then without, on a machine that can fetch nothing."""
 
 import shutil
 
@@ -6,7 +6,7 @@ from course import sources
 from tests.browser import sample
 
 
-def test_the_page_follows_the_sources_and_the_setting(tmp_path, monkeypatch):
+def test_the_page_follows_the_sources_and_the_setting(tmp_path):
     project = sample.make_project(tmp_path)
     (project / "book/01-sample.ipynb").unlink()
     shutil.copytree(sample.ROOT / "course", project / "course")
@@ -17,14 +17,15 @@ def test_the_page_follows_the_sources_and_the_setting(tmp_path, monkeypatch):
     toc = "format: jb-book\nroot: book/index\nchapters: [file: book/progress]\n"
     (project / "_toc.yml").write_text(toc)
     sample.write_notebook(project / "book/index.ipynb", "# Page\n\n<!-- exercises: 5 -->", "1")
-    monkeypatch.setenv("PATH", "")
+    (project / "_build").mkdir()
+    (project / "_build/runtime").write_text("A file, so nothing can be put in it.")
 
     def files_with(word):
         files = [path for path in (project / "_build/html").rglob("*") if path.is_file()]
         return [path.name for path in files if word.lower().encode() in path.read_bytes().lower()]
 
     status, log = sample.run(project, "build.py")
-    assert status == 0 and "npm is not installed" in log, log
+    assert status == 0 and "python is missing" in log, log
     assert files_with("dirigible") == files_with("zeppelin") == ["index.html"]  # not the search
     assert (
         files_with("def hidden") == ["index.html"] and files_with("Grading also tries cases") == []

@@ -9,6 +9,7 @@ globalThis.minigradEditor = (() => {
 
   function load() {
     loaded ??= minigradPython.address("editor").then(async (folder) => {
+      if (!folder) throw new Error("The editor was not fetched.");
       await Promise.all([
         minigradPython.load("link", { rel: "stylesheet", href: `${folder}lib/codemirror.css` }),
         minigradPython.load("script", { src: `${folder}lib/codemirror.js` }),
@@ -82,12 +83,7 @@ globalThis.minigradEditor = (() => {
 
     area.addEventListener("input", () => changed(area.value));
     area.addEventListener("focus", upgrade);
-    // Someone who only scrolls past should cause no request to another site.
-    new IntersectionObserver(async ([entry]) => {
-      if (!entry.isIntersecting) return;
-      const folder = await minigradPython.address("editor").catch(() => "");
-      if (folder.startsWith(`${location.protocol}//${location.host}/`)) upgrade();
-    }).observe(area.parentElement);
+    new IntersectionObserver(([entry]) => entry.isIntersecting && upgrade()).observe(area.parentElement);
 
     return { show, markLine };
   };

@@ -9,6 +9,9 @@ globalThis.minigradPython = (() => {
   const FROM_A_FILE =
     "Python cannot start in a page that was opened as a file. Serve the book instead: run " +
     "“python run.py” in your copy of it, or “python -m http.server” in the folder of built pages.";
+  const LEFT_OUT =
+    "This copy of the book has no Python, which could not be fetched when it was built. Whoever " +
+    "built it can run “python run.py” again, with the network on.";
   const jobs = []; // the first is running
   let located, worker, started;
 
@@ -19,7 +22,7 @@ globalThis.minigradPython = (() => {
     });
   }
 
-  // The address of "python", "numpy" or "editor": beside the book, or else on a CDN.
+  // The address of "python" or "editor", or undefined if the build could not fetch it.
   async function address(part) {
     located ??= load("script", { src: new URL("where.js", folder) });
     await located.catch((error) => {
@@ -27,7 +30,7 @@ globalThis.minigradPython = (() => {
       throw error;
     });
     const place = minigradPython.where[part];
-    return place.includes("/") ? new URL(place, folder).href : place;
+    return place && new URL(place, folder).href;
   }
 
   function stop(reason = "Stopped.") {
@@ -42,9 +45,9 @@ globalThis.minigradPython = (() => {
   async function startNext() {
     const [job] = jobs;
     if (!job) return;
-    const places = { python: await address("python"), numpy: await address("numpy") };
-    places.modules = minigradPython.where.modules;
+    const python = await address("python");
     if (jobs[0] !== job) return;
+    if (!python) return stop(LEFT_OUT);
     worker ??= new Worker(new URL("python-worker.js", here), { type: "module" });
     worker.onerror = (event) => stop(cannotLoad(event.message ?? "its script is missing"));
     worker.onmessage = ({ data }) => {
@@ -58,14 +61,14 @@ globalThis.minigradPython = (() => {
         if (!job.brief) job.listen(data);
       }
     };
-    const { name, parameters } = job;
-    worker.postMessage({ name, parameters, engine: `${folder}engine.zip`, ...places });
+    const name = job.name.includes(".") ? job.name : `minigrad.lab.in_page:${job.name}`;
+    worker.postMessage({ name, parameters: job.parameters, python, engine: `${folder}engine.zip` });
   }
 
   function enqueue(job) {
     if (location.protocol === "file:") return Promise.reject(new Error(FROM_A_FILE));
     return new Promise((resolve, reject) => {
-      if (!started) job.listen({ status: "Loading Python (about 18 MB, once)…" });
+      if (!started) job.listen({ status: "Loading Python (about 19 MB, once)…" });
       else if (jobs.some((other) => !other.brief)) job.listen({ status: "Waiting for your code to end…" });
       jobs.push({ ...job, resolve, reject });
       if (jobs.length === 1) startNext().catch((error) => stop(cannotLoad(error.message)));
