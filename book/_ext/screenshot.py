@@ -48,7 +48,7 @@ def figure_sheets(visit: Visit) -> list[Image.Image]:
     sheets = []
     for figure in visit.page.locator(".mg-figure").all():
         shots = []
-        for control in figure.locator(".mg-control").all():
+        for control in figure.locator(":scope > .mg-controls .mg-control").all():
             start, count = positions(control)
             for end in (0, count - 1):
                 visit.move(control, end)

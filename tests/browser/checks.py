@@ -21,7 +21,7 @@ SWEEP = """async (figures) => {
         if (!figure.querySelector("figcaption").textContent.trim())
             faults.push(`${figure.id}: no caption`);
 
-        for (const control of figure.querySelectorAll(".mg-control")) {
+        for (const control of figure.querySelectorAll(":scope > .mg-controls .mg-control")) {
             const where = `${figure.id}, ${control.querySelector(".mg-label").textContent}`;
             const slider = control.querySelector("[type=range]");
             const buttons = control.querySelectorAll("[type=radio]");

@@ -6,10 +6,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from bookkit import browser, figures, kernel, launch, listings, source
+from bookkit import browser, kernel, launch, listings, source
 from sphinx.errors import ConfigError
 
-from minigrad.lab.explore import FRAMES_FOLDER, prerender
+from minigrad.lab.claims import FRAMES_FOLDER
 from tests.browser import sample
 
 CODE = """
@@ -94,7 +94,7 @@ def test_a_repository_that_colab_cannot_open_is_refused(url):
 
 
 def test_the_extension_and_the_lab_agree_on_their_names():
-    assert (figures.MIME, kernel.FRAMES_FOLDER) == (prerender.MIME, FRAMES_FOLDER)
+    assert kernel.FRAMES_FOLDER == FRAMES_FOLDER
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_moving_a_live_control_redraws_the_figure(browser, notebook_url):
     )
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
 
-    figure = page.locator(".mg-live")
+    figure = page.locator(".mg-explore")
     picture = figure.locator("img").first
     moves = [
         (lambda: figure.get_by_role("slider").first.press("ArrowRight"), "5 - 0"),

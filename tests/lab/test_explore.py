@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 
 from minigrad.lab import Choice, Play, Slider, explore, show, style
-from minigrad.lab.explore import FRAMES_FOLDER, frames, live, prerender
+from minigrad.lab.claims import FRAMES_FOLDER
+from minigrad.lab.display import MIME, WIDGET_MIME
+from minigrad.lab.explore import frames, prerender, widget
 
 TEXT = {"alt": "A line.", "caption": "It *rises*."}
 
@@ -83,7 +85,7 @@ def test_mistakes_are_explained(mistake, message, displayed):
 def test_a_notebook_gets_a_widget_one_still_and_the_caption(displayed):
     explore(lambda slope: (line(slope), line(1, width=3)), slope=Slider([1, 2]), **TEXT)
     figure, caption = displayed
-    assert set(figure) == {live.WIDGET_MIME, "image/png", "text/plain"}
+    assert set(figure) == {WIDGET_MIME, "image/png", "text/plain"}
     assert caption == {"text/markdown": "It *rises*."}
     still = Image.open(io.BytesIO(base64.b64decode(figure["image/png"]))).convert("RGB")
     assert still.size == (7 * style.DPI, 2 * style.DPI)
@@ -98,7 +100,7 @@ def test_the_build_gets_every_frame_and_equal_pictures_once(displayed, tmp_path,
         b=Choice([1, 2, 3]),
         **TEXT,
     )
-    figure = displayed[0][prerender.MIME]
+    figure = displayed[0][MIME]
     assert figure["readouts"] == ["1,1", "1,2", "1,3", "2,1", "2,2", "2,3"]
     assert figure["frames"] == [[0, 0], [0, 1], [0, 2], [1, 0], [1, 1], [1, 2]]
     assert figure["start"] == 3
@@ -127,7 +129,7 @@ def test_a_pyplot_figure_is_closed_so_that_it_shows_once():
     assert pyplot.get_fignums() == []
 
 
-def test_a_live_figure_shows_progress_and_errors_and_keeps_text_as_text():
+def test_the_widget_shows_progress_and_errors_and_keeps_text_as_text():
     statuses = []
 
     def draw(slope):
@@ -135,7 +137,7 @@ def test_a_live_figure_shows_progress_and_errors_and_keeps_text_as_text():
         return line(1 / slope), f"<b>{slope}</b>"
 
     first = frames.render(line, {"slope": 1})
-    figure = live.LiveFigure(draw, {"slope": Play([1, 2, 0])}, 'a "line"', first)
+    figure = widget.View(draw, {"slope": Play([1, 2, 0])}, 'a "line"', first)
     (slider,) = figure.selectors
 
     slider.index = 1

@@ -1,5 +1,6 @@
 """The live figures' numbers, against the experiments that the chapters list."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import minigrad as mg
+from minigrad.lab import Slider
 from minigrad.lab.claims import FRAMES_FOLDER
 from minigrad.lab.experiments import cliff as experiment
 from minigrad.lab.experiments import spirals
@@ -65,7 +67,7 @@ def test_a_bad_setting_is_named(setting, words):
 
 
 def test_a_default_must_be_allowed():
-    for make in (lambda: Range("x", 0, 1, 2), lambda: Options("x", ["a"], "b")):
+    for make in (lambda: Range("x", 0, 1, 2), lambda: Options("x", ["a", "c"], "b")):
         with pytest.raises(ValueError, match="default|one of"):
             make()
 
@@ -102,9 +104,34 @@ def test_the_cliffs_runs_are_the_chapters():
 
 def test_the_balls_runs_are_the_chapters():
     moments = first_moments(ball.inside_the_ball, 9, radius=1.5)
+    trails = moments[8]["trails"] | list(itertools.islice(ball.free_run(), 9))[8]["trails"]
     for key, constraint in (("free", None), ("held", mg.train.MaxNorm(1.5))):
         run = spirals.train(ball.SEED, constraint=constraint, steps=ball.STEPS)
-        np.testing.assert_allclose(moments[8]["trails"][key], run.first_layer[8].T, rtol=6e-3)
+        np.testing.assert_allclose(trails[key], run.first_layer[8].T, rtol=6e-3)
+
+
+def test_the_wall_stays_in_its_panel_at_the_end_stop():
+    panel = request(ball.inside_the_ball, radius=1e9)["scene"]["panels"][1]
+    assert max(panel["marks"][1]["x"]) == 4 < panel["x"]["range"][1]
+
+
+def test_the_landing_page_counts_the_runs_that_arrive():
+    *_, last = cliff.crowd.start({"threshold": 0.01}, {})[1]
+    losses = experiment.descend(cliff.scattered(5.0, -2.23), [0.01], steps=300)[0.01].losses[-1]
+    arrived = (losses < 0.01).sum()
+    assert arrived < cliff.CROWD / 2
+    assert f" {arrived} clipped. Off the map" in last["readout"]
+
+
+def test_a_live_figure_takes_the_controls_of_explore():
+    @figure("Choose.", the_rate=Slider({"slow": 0.1, "fast": 10}, default=10))
+    def mine(the_rate):
+        return marks.scene(readout=repr(the_rate))
+
+    assert request(mine, the_rate="slow")["scene"]["readout"] == "0.1"
+    described = mine.describe({})
+    assert described["scene"]["readout"] == "10"
+    assert described["controls"]["the_rate"]["label"] == "the rate"
 
 
 def test_without_an_activation_the_line_is_a_product_of_matrices():

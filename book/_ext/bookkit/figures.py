@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import posixpath
 import re
 from html import escape
@@ -15,8 +14,7 @@ from sphinx.util.docutils import SphinxDirective
 
 from bookkit import live
 from minigrad.lab import style
-
-MIME = "application/vnd.minigrad.figure+json"
+from minigrad.lab.display import MIME
 
 
 def setup(app: Sphinx) -> None:
@@ -58,7 +56,7 @@ class DrawnFigure(SphinxDirective):
             paragraph[:0] = [link, nodes.Text(" ")]
             anchor = f'<span id="{name}"></span>'
 
-        inside = picture(figure, page, number)
+        inside = picture(figure, page)
         opening = f'<figure class="mg-figure" id="figure-{number}">{anchor}{inside}'
         return [
             nodes.raw("", f"{opening}<figcaption>", format="html"),
@@ -67,9 +65,9 @@ class DrawnFigure(SphinxDirective):
         ]
 
 
-def picture(figure: dict[str, Any], page: str, number: int) -> str:
+def picture(figure: dict[str, Any], page: str) -> str:
     """Everything in a figure but its caption."""
-    name, folder = f"figure-{number}", frames_folder(posixpath.basename(page)) + "/"
+    folder = frames_folder(posixpath.basename(page)) + "/"
     if "still" in figure:
         return (
             f'<div class="mg-waiting" data-news="{escape(folder)}figures.json">'
@@ -81,13 +79,9 @@ def picture(figure: dict[str, Any], page: str, number: int) -> str:
         return live.markup(figure["live"])
     parts, figure = [], {**figure, "readouts": [*map(typeset, figure["readouts"])]}
     if figure["controls"]:
-        rows = (_control(c, f"{name}-{i}") for i, c in enumerate(figure["controls"]))
         data = {key: figure[key] for key in ("controls", "files", "frames", "readouts")}
-        inert = json.dumps({**data, "folder": folder}, separators=(",", ":")).replace(
-            "<", r"\u003c"
-        )
-        parts.append(f'<div class="mg-controls">{"".join(rows)}</div>')
-        parts.append(f'<script type="application/json">{inert}</script>')
+        parts.append(f'<div class="mg-controls" style="--rows: {len(figure["controls"])}"></div>')
+        parts.append(live.inert({**data, "folder": folder}))
 
     parts.append(f'<div class="mg-panels" role="img" aria-label="{escape(figure["alt"])}">')
     for panel, file in zip(figure["panels"], figure["frames"][figure["start"]], strict=True):
@@ -113,31 +107,3 @@ def typeset(readout: str) -> str:
     readout = re.sub(r"(?<![\w.])\d[\d.]*e[+-]\d+", lambda x: style.number(float(x[0]), 3), readout)
     readout = re.sub(r"(?<!\w)-(?=\d)", "−", readout)
     return re.sub(" ([×=]) ", "\xa0\\1\xa0", readout)
-
-
-def _control(control: dict[str, Any], name: str) -> str:
-    label, start = escape(control["label"]), control["start"]
-    texts = [escape(text) for text in control["texts"]]
-    # Without autocomplete="off", a browser restores old positions beside the first picture.
-    if control["kind"] == "choice":
-        options = "".join(
-            f'<label><input type="radio" name="{name}" value="{i}" autocomplete="off"'
-            f"{' checked' if i == start else ''}><span>{text}</span></label>"
-            for i, text in enumerate(texts)
-        )
-        return (
-            f'<div class="mg-control" role="radiogroup" aria-labelledby="{name}">'
-            f'<span class="mg-label" id="{name}">{label}</span>'
-            f'<div class="mg-options">{options}</div></div>'
-        )
-    play = f'<button type="button" class="mg-play" aria-label="Play {label}" aria-pressed="false">'
-    stops = "".join(f'<option value="{i}"></option>' for i in range(len(texts)))
-    return (
-        f'<div class="mg-control"><label class="mg-label" for="{name}">{label}</label>'
-        f'<div class="mg-track">{play + "</button>" if control["kind"] == "play" else ""}'
-        f'<input type="range" id="{name}" min="0" max="{len(texts) - 1}" value="{start}" '
-        f'aria-valuetext="{texts[start]}" list="{name}-stops" autocomplete="off">'
-        f'<datalist id="{name}-stops">{stops}</datalist></div>'
-        f'<span class="mg-value" aria-hidden="true"><span>{texts[start]}</span>'
-        f"{''.join(f'<span>{text}</span>' for text in texts)}</span></div>"
-    )

@@ -17,7 +17,7 @@ def setup(app: Sphinx) -> None:
     app.add_directive("playground", Playground)
 
 
-def _inert(data: Any) -> str:
+def inert(data: Any) -> str:
     text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")
     return f'<script type="application/json">{text}</script>'
 
@@ -25,7 +25,7 @@ def _inert(data: Any) -> str:
 def markup(description: dict[str, Any]) -> str:
     """A figure from live(), which web/live.js fills in."""
     without = f"<noscript>This figure needs JavaScript. {escape(description['alt'])}</noscript>"
-    return f'<mg-live class="mathjax_ignore">{_inert(description)}{without}</mg-live>'
+    return f'<mg-live class="mathjax_ignore">{inert(description)}{without}</mg-live>'
 
 
 class Playground(SphinxDirective):
@@ -37,6 +37,4 @@ class Playground(SphinxDirective):
         for path in (ROOT / "minigrad").rglob("*.py"):  # the page shows a run
             self.env.note_dependency(str(path))
         template = (ROOT / "book/_ext/bookkit/templates/playground.html").read_text("utf-8")
-        return [
-            nodes.raw("", template.replace("{data}", _inert(page.description())), format="html")
-        ]
+        return [nodes.raw("", template.replace("{data}", inert(page.description())), format="html")]

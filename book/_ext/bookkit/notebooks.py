@@ -106,7 +106,7 @@ def publish(out: Path, run: cache.CachedRun, ended: bool = False) -> None:
     drawn = [data[figures.MIME] for data in outputs if figures.MIME in data]
     news = {
         "state": "drawn" if record else "failed" if ended else "waiting",
-        "figures": [figures.picture(one, run.docname, n) for n, one in enumerate(drawn, 1)],
+        "figures": [figures.picture(one, run.docname) for one in drawn],
     }
     (target / "figures.json").write_text(json.dumps(news), encoding="utf-8")
 

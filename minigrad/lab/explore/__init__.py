@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
+import inspect
+import math
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from minigrad.lab.claims import AUDIT_FILE, FRAMES_FOLDER
-from minigrad.lab.explore.controls import Choice, Play, Slider, bind
+from minigrad.lab.controls import Choice, Listed, Play, Slider
+from minigrad.lab.display import Output, display
 
 if TYPE_CHECKING:
-    from minigrad.lab.explore.controls import Control
     from minigrad.lab.explore.frames import Drawing
 
 __all__ = ["Choice", "Play", "Slider", "explore", "show"]
 
+# A frame costs the book's build about 40 ms a panel, and a chapter has 45 seconds.
+MAX_FRAMES = 400
 
-def explore(
-    draw: Callable[..., Drawing], /, *, alt: str, caption: str, **controls: Control
-) -> None:
+
+def explore(draw: Callable[..., Drawing], /, *, alt: str, caption: str, **controls: Listed) -> None:
     """Display a figure that the reader can move.
 
     `draw` takes one keyword argument for each control. It returns a matplotlib figure, or several
@@ -32,6 +33,7 @@ def explore(
     """
     if not controls:
         raise TypeError("explore() needs at least one control. For a still figure, use show().")
+    _check(draw, controls)
     _display(draw, alt, caption, controls)
 
 
@@ -41,25 +43,35 @@ def show(drawing: Drawing, /, *, alt: str, caption: str) -> None:
 
 
 def _display(
-    draw: Callable[..., Drawing], alt: str, caption: str, controls: dict[str, Control]
+    draw: Callable[..., Drawing], alt: str, caption: str, controls: Mapping[str, Listed]
 ) -> None:
-    for name, text in (("alt", alt), ("caption", caption)):
-        if not isinstance(text, str) or not text.strip():
-            raise ValueError(f"Every figure needs {name}= text, got {text!r}.")
-    bind(draw, controls)
-    if os.environ.get(AUDIT_FILE):  # an audit of the claims has no use for pictures
-        return
+    def for_the_book(folder: Path) -> dict[str, Any]:
+        from minigrad.lab.explore.prerender import write_frames
 
-    from IPython.display import display
+        return write_frames(draw, controls, folder)
 
-    if folder := os.environ.get(FRAMES_FOLDER):
-        from minigrad.lab.explore import prerender
+    def for_a_notebook() -> Output:
+        from minigrad.lab.explore import widget  # with ipywidgets, which the build does without
 
-        description = prerender.write_frames(draw, controls, Path(folder))
-        display({prerender.MIME: {**description, "alt": alt, "caption": caption}}, raw=True)
-    else:
-        from minigrad.lab.explore import live  # with ipywidgets, which the build does without
+        return widget.output(draw, controls, alt)
 
-        bundle, metadata = live.bundle(draw, controls, alt)
-        display(bundle, metadata=metadata, raw=True)
-        display({"text/markdown": caption}, raw=True)
+    display(alt, caption, for_the_book, for_a_notebook)
+
+
+def _check(draw: Callable[..., Any], controls: Mapping[str, Listed]) -> None:
+    """That `controls` are controls, that `draw` takes them, and that a book can hold them."""
+    if not callable(draw):
+        raise TypeError(f"explore() takes the function that draws, got {type(draw).__name__}.")
+    for name, control in controls.items():
+        if not isinstance(control, Listed):
+            raise TypeError(f"{name}= must be a Slider, a Choice or a Play, got {control!r}.")
+    try:
+        inspect.signature(draw).bind(**controls)
+    except TypeError as error:
+        raise TypeError(f"draw must take one argument for each control: {error}.") from None
+    counts = [len(control.values) for control in controls.values()]
+    if math.prod(counts) > MAX_FRAMES:
+        raise ValueError(
+            f"These controls make {' × '.join(map(str, counts))} = {math.prod(counts)} frames, and "
+            f"the limit is {MAX_FRAMES}. Give them fewer values, or split the figure in two."
+        )

@@ -7,29 +7,28 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from minigrad.lab.explore.controls import Control, arguments
+from minigrad.lab.controls import Listed, checked, described
 from minigrad.lab.explore.frames import Drawing, render
 from minigrad.lab.style import DPI
 
-MIME = "application/vnd.minigrad.figure+json"
-
 
 def write_frames(
-    draw: Callable[..., Drawing], controls: Mapping[str, Control], folder: Path
+    draw: Callable[..., Drawing], controls: Mapping[str, Listed], folder: Path
 ) -> dict[str, Any]:
     """Save each distinct picture in `folder`, and describe the figure for the page.
 
     `frames` lists the settings with the last control moving fastest. Each entry holds the position
     in `files` of every panel's picture, and `readouts` runs beside it.
     """
-    settings = list(itertools.product(*(range(len(c.values)) for c in controls.values())))
-    frames = [render(draw, arguments(controls, setting)) for setting in settings]
+    combinations = itertools.product(*(control.texts for control in controls.values()))
+    settings = [dict(zip(controls, texts)) for texts in combinations]
+    frames = [render(draw, checked(controls, setting)) for setting in settings]
 
     sizes = [[(panel.width, panel.height) for panel in frame.panels] for frame in frames]
     for setting, size in zip(settings, sizes, strict=True):
         if size != sizes[0]:
             raise ValueError(
-                f"At {arguments(controls, setting)} the panels measure {size} pixels, and at first "
+                f"At {checked(controls, setting)} the panels measure {size} pixels, and at first "
                 f"{sizes[0]}. Keep their number and size fixed, or the page would jump."
             )
 
@@ -39,10 +38,10 @@ def write_frames(
         (folder / filename).write_bytes(picture.data)
     position = {filename: i for i, filename in enumerate(pictures)}
     return {
-        "controls": [control.describe(name) for name, control in controls.items()],
+        "controls": described(controls),
         "panels": [{"width": w, "height": h, "inches": w / DPI} for w, h in sizes[0]],
         "files": list(pictures),
         "frames": [[position[panel.filename] for panel in frame.panels] for frame in frames],
         "readouts": [frame.readout for frame in frames],
-        "start": settings.index(tuple(control.start for control in controls.values())),
+        "start": settings.index({name: one.default for name, one in controls.items()}),
     }

@@ -3,14 +3,14 @@
 import json
 import pkgutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from minigrad.lab.controls import Controls, Listed, Range, checked, described
 from minigrad.lab.live.marks import Data
-from minigrad.lab.live.settings import Controls, Options, Range, checked, described
 
 BUSY: Data = {}  # yielded after a step that has no moment, so that a new wish need not wait for one
 
@@ -21,6 +21,7 @@ class Figure:
     controls: Controls
     hint: str
     backdrop: Callable[[], Sequence[Data]]
+    alongside: Callable[[], Iterable[Data]]
     autoplay: bool
 
     @property
@@ -44,6 +45,7 @@ class Figure:
             "hint": self.hint,
             "autoplay": self.autoplay,
             "backdrop": self.backdrop(),
+            "alongside": list(self.alongside()),
             "scene": scene,
             "moments": [moment for moment in moments if moment is not BUSY],
         }
@@ -53,19 +55,22 @@ def figure(
     hint: str,
     *,
     backdrop: Callable[[], Sequence[Data]] = list,
+    alongside: Callable[[], Iterable[Data]] = list,
     autoplay: bool = False,
-    **controls: Range | Options,
+    **controls: Range | Listed,
 ) -> Callable[[Callable[..., Any]], Figure]:
     """Mark a function as a live figure.
 
     - `hint`: a sentence that tells the reader what to drag.
     - `backdrop`: gives the marks that no setting changes, which are sent and painted once.
+    - `alongside`: gives the moments of a run that no setting changes. They are stored with the
+      page, and each is joined to the figure's own.
     - `autoplay`: whether the stored run plays when it first comes into view.
     - `controls`: one for each of the function's arguments.
 
     Returns the decorator.
     """
-    return lambda draw: Figure(draw, controls, hint, backdrop, autoplay)
+    return lambda draw: Figure(draw, controls, hint, backdrop, alongside, autoplay)
 
 
 _under_way: dict[str, Iterator[Data]] = {}  # the moments that each view has yet to ask for
@@ -78,7 +83,7 @@ def answer(figure: Figure, request: Data, seconds: float = 0.04) -> Data:
     try:
         if "setting" in request:
             scene, _under_way[view] = figure.start(request["setting"], json.loads(request["given"]))
-            first = next(_under_way[view], None)
+            first = next((moment for moment in _under_way[view] if moment is not BUSY), None)
             return {"scene": scene, "moments": [first] if first else []}
         moments, deadline = [], time.monotonic() + seconds
         for moment in _under_way.get(view, ()):

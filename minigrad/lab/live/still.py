@@ -34,7 +34,7 @@ def _panel(panel: Data, size: style.Pair, description: Data) -> Any:
     else:
         fig, ax = (style.canvas if panel.get("bare") else style.figure)(size, **settings)
     for mark in [*(description["backdrop"] if panel.get("backdrop") else ()), *panel["marks"]]:
-        _draw(ax, mark, "z" in panel, description["moments"])
+        _draw(ax, mark, "z" in panel, description["moments"] + description["alongside"])
     return fig
 
 
@@ -65,7 +65,8 @@ def _draw(ax: Any, mark: Data, solid: bool, moments: list[Data]) -> None:
     elif kind == "mesh":
         ax.pcolormesh(x, y, z, shading="gouraud", **shade)
     elif kind == "trail":
-        paths = np.array([moment["trails"][mark["key"]] for moment in moments], float)
+        places = [moment["trails"].get(mark["key"]) for moment in moments]
+        paths = np.array([*filter(None, places)], float)
         paths = paths[..., : 3 if solid else 2].transpose(1, 2, 0)  # run, coordinate, moment
         for path in paths:
             ax.plot(*path, **paint, **stroke)

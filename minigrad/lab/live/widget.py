@@ -9,8 +9,6 @@ from minigrad.lab.live.figure import Figure, answer
 from minigrad.lab.live.marks import Data
 from minigrad.lab.scripts import FOLDER, in_order
 
-MIME = "application/vnd.jupyter.widget-view+json"
-
 
 def _joined(suffix: str) -> str:
     names = [name for name in in_order("live.js", "widget.js") if name.endswith(suffix)]

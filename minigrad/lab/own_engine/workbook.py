@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from minigrad.lab.live import live
+from minigrad.lab.live import Options, live
 from minigrad.lab.live.figures.own_engine import ALT, ENGINES, two_runs
 from minigrad.lab.own_engine.steps import FILE_NAME, StepError, Steps, one_file
 
@@ -26,7 +26,7 @@ def answers(history: Sequence[str]) -> Steps:
 
 def draw(history: Sequence[str]) -> None:
     """Draw chapter 1's figure with the student's engine, or say why not and use minigrad."""
-    yours = dataclasses.replace(ENGINES, default="yours")
+    yours = Options("engine", ENGINES.values, "yours")
     figure = dataclasses.replace(two_runs, controls={**two_runs.controls, "engine": yours})
     try:
         caption = "**Chapter 1's figure, from your own engine.**"

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from minigrad.lab import style
+from minigrad.lab.controls import described
 from minigrad.lab.live.marks import Data, plain
-from minigrad.lab.live.settings import described
 from minigrad.lab.playground import models
 from minigrad.lab.playground.presets import PRESETS
 from minigrad.lab.playground.run import FIXED_RULES, SETTINGS, Run

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import minigrad as mg
-from minigrad.lab.live.settings import Controls, Options, Range, checked
+from minigrad.lab.controls import Controls, Options, Range, checked
 from minigrad.lab.playground.models import MODELS
 
 OPTIMIZERS: dict[str, Callable[..., mg.train.Optimizer]] = {

@@ -1,38 +1,18 @@
-// @ts-nocheck
-// What every figure can do: fill the screen, keep its setting in the address, and be saved.
-//
-// A figure's view is its child that has `setting` (an object of numbers and strings, to get and to
-// set) and `picture()` (a promise of a PNG). It sends "mg-change" when the reader moves it.
+// What every figure can do: go back to its default, fill the screen, keep its setting in the
+// address, and be saved.
+"use strict";
+
 (() => {
-  "use strict";
-
+  /**
+   * A figure's view is its child that has these. It sends "mg-change" when the reader moves it.
+   * @typedef {{ setting: import("./controls.js").Setting, picture: () => Promise<Blob> }} View
+   */
   const { element, download } = minigradDom;
-  const viewOf = (figure) => [...figure.querySelectorAll("*")].find((part) => "picture" in part);
-  const defaults = new WeakMap();
 
-  function fromAddress(figure) {
-    const view = viewOf(figure);
-    if (!view || defaults.has(view)) return;
-    defaults.set(view, { ...view.setting });
-    const query = new URLSearchParams(location.search);
-    const given = Object.entries(view.setting).flatMap(([name, value]) => {
-      const text = query.get(`${figure.id}.${name}`);
-      return text === null ? [] : [[name, typeof value === "number" ? Number(text) : text]];
-    });
-    if (given.length) view.setting = { ...view.setting, ...Object.fromEntries(given) };
-  }
-
-  // `address` with whatever the reader has changed in this figure.
-  function withSetting(figure, address) {
-    const view = viewOf(figure);
-    for (const [name, value] of Object.entries(view?.setting ?? {})) {
-      address.searchParams.delete(`${figure.id}.${name}`);
-      if (value !== defaults.get(view)?.[name]) address.searchParams.set(`${figure.id}.${name}`, value);
-    }
-    return address;
-  }
-
-  // The most pixels to an inch at which the panels, wrapping as they like, still fit.
+  /**
+   * The most pixels to an inch at which the panels, wrapping as they like, still fit.
+   * @param {HTMLElement} figure
+   */
   function fit(figure) {
     let [low, high] = [30, 300];
     while (high - low > 2) {
@@ -44,23 +24,53 @@
     figure.style.setProperty("--mg-inch", `${Math.max(low, 70)}px`);
   }
 
+  /** @param {HTMLElement} figure */
   function equip(figure) {
-    const tools = element("div", { className: "mg-tools" });
     const status = element("span", { role: "status" });
-    const name = figure.querySelector(".mg-number")?.hash.slice(1) ?? figure.id;
-    const say = (text) => {
+    const tools = element("div", { className: "mg-tools" }, status);
+    const name = figure.querySelector(".mg-number")?.getAttribute("href")?.slice(1) ?? figure.id;
+    /** @type {View | undefined} none while the figure is still to be drawn */
+    let view;
+    /** @type {View["setting"]} */
+    let defaults = {};
+
+    /** @param {string} text */
+    function say(text) {
       status.textContent = text;
       setTimeout(() => (status.textContent = ""), 4000);
-    };
-    function button(text, act) {
-      const made = element("button", { type: "button", textContent: text });
-      made.addEventListener("click", act);
-      return tools.appendChild(made);
     }
-    tools.append(status);
-    figure.querySelector("figcaption").prepend(tools);
+    /** @type {(text: string, onclick: () => void) => HTMLButtonElement} */
+    const button = (text, onclick) => tools.appendChild(element("button", { type: "button", onclick }, text));
+    figure.querySelector("figcaption")?.prepend(tools);
+
+    function readAddress() {
+      if (view) return;
+      view = /** @type {any[]} */ ([...figure.children]).find((part) => "picture" in part);
+      defaults = { ...view?.setting };
+      reset.hidden = !Object.keys(defaults).length;
+      const query = new URLSearchParams(location.search);
+      const given = Object.keys(defaults).map((key) => [key, query.get(`${figure.id}.${key}`)]);
+      const present = given.filter(([, text]) => text !== null);
+      if (view && present.length) view.setting = Object.fromEntries(present);
+    }
+
+    // Whatever the reader has changed in this figure. The other figures' settings stay.
+    function writeAddress(hash = location.hash) {
+      const address = Object.assign(new URL(location.href), { hash });
+      for (const [key, value] of Object.entries(view?.setting ?? {})) {
+        if (value === defaults[key]) address.searchParams.delete(`${figure.id}.${key}`);
+        else address.searchParams.set(`${figure.id}.${key}`, `${value}`);
+      }
+      history.replaceState(null, "", address);
+    }
+
+    const reset = button("Reset", () => {
+      if (view) view.setting = defaults;
+      writeAddress();
+    });
 
     const isLarge = () => figure.classList.contains("mg-large");
+    /** @param {boolean} large */
     function enlarge(large) {
       if (large === isLarge()) return;
       figure.classList.toggle("mg-large", large);
@@ -77,10 +87,9 @@
     addEventListener("resize", () => isLarge() && fit(figure));
 
     button("Copy link", async () => {
-      const address = withSetting(figure, new URL(`${location.pathname}#${name}`, location.href));
-      history.replaceState(null, "", address);
+      writeAddress(name);
       try {
-        await navigator.clipboard.writeText(address.href);
+        await navigator.clipboard.writeText(location.href);
         say("Copied.");
       } catch {
         say("The link is in the address bar.");
@@ -89,21 +98,24 @@
 
     button("Save picture", async () => {
       try {
-        download(`${name}.png`, await viewOf(figure).picture());
-      } catch {
-        const fromFile = location.protocol === "file:";
-        say(fromFile ? "From a file, save each panel with a right click." : "The picture is not there yet.");
+        download(`${name}.png`, await /** @type {View} */ (view).picture());
+      } catch (error) {
+        const refused = error instanceof DOMException && error.name === "SecurityError";
+        say(refused ? "From a file, save each panel with a right click." : "The picture is not there yet.");
       }
     });
 
-    let pending; // Safari refuses an address that changes too often
+    /** @type {ReturnType<typeof setTimeout> | undefined} Safari refuses an address that changes too often */
+    let pending;
     figure.addEventListener("mg-change", () => {
       clearTimeout(pending);
-      pending = setTimeout(() => history.replaceState(null, "", withSetting(figure, new URL(location))), 200);
+      pending = setTimeout(() => writeAddress(), 200);
     });
-    figure.addEventListener("mg-ready", () => fromAddress(figure));
-    fromAddress(figure);
+    figure.addEventListener("mg-ready", readAddress);
+    readAddress();
   }
 
-  document.addEventListener("DOMContentLoaded", () => document.querySelectorAll(".mg-figure").forEach(equip));
+  document.addEventListener("DOMContentLoaded", () => {
+    for (const figure of document.querySelectorAll("figure")) if (figure.matches(".mg-figure")) equip(figure);
+  });
 })();

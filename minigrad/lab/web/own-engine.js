@@ -28,7 +28,7 @@
       open.length && open.length < all.length && `Still to pass: ${list(open)}.`,
       !open.length && "Every step is ready.",
       taken.length && `The reference stands in for ${list(taken)}.`,
-      drawnFrom && drawnFrom !== given() && "Your code has changed since the figure was drawn.",
+      drawnFrom && figure().setting.engine === "yours" && drawnFrom !== given() && "Your code has changed since the figure was drawn.",
     ].filter(Boolean).join(" ");
   }
 
@@ -46,6 +46,7 @@
       }
       return reply;
     };
+    view.parentElement.addEventListener("mg-change", showProgress);
     const follow = () => (stop.disabled = view.dataset.state !== "working");
     new MutationObserver(follow).observe(view, { attributeFilter: ["data-state"] });
     follow();
@@ -53,7 +54,7 @@
 
   train.onclick = () => {
     const view = figure();
-    view.setting = { engine: "yours", attempt: view.setting.attempt + 1 };
+    view.move({ engine: "yours", attempt: view.setting.attempt + 1 });
     view.scrollIntoView({ block: "nearest" });
   };
   stop.onclick = () => {

@@ -82,12 +82,17 @@
     const { dataset } = document.documentElement;
     const theme = dataset.theme;
     const folds = [...document.querySelectorAll("details.sd-dropdown:not([open], .exercise *)")];
+    // An editor keeps the height that it had on the screen, and cannot go on to another page.
+    const copies = [...document.querySelectorAll("article textarea:not(.CodeMirror *)")]
+      .filter((area) => area.value)
+      .map((area) => area.parentElement.insertBefore(element("pre", {}, area.value), area));
     dataset.theme = "light";
     for (const fold of folds) fold.open = true;
     for (const image of document.images) image.loading = "eager";
     restore = () => {
       dataset.theme = theme;
       for (const fold of folds) fold.open = false;
+      for (const copy of copies) copy.remove();
     };
   }
   addEventListener("beforeprint", () => forPaper(true));

@@ -33,9 +33,16 @@ def units(radius: float | None) -> Iterator[tuple[np.ndarray, str]]:
         yield rows, f"longest vector {number(longest)}{recent}"
 
 
+def free_run() -> Iterator[marks.Data]:
+    for t, (rows, state) in enumerate(units(None)):
+        if t in SHOWN:
+            yield marks.moment(t, f"Free: {state}.", 3, free=rows)
+
+
 @figure(
     "Drag the ring to move the wall, and the network trains again.",
-    radius=Range("radius r", 0.5, 5, 2),
+    alongside=free_run,
+    radius=Range("radius r", 0.5, 4, 2),
 )
 def inside_the_ball(radius: float) -> Iterator[marks.Data]:
     floor = marks.area(*marks.xy(radius * CIRCLE), GREEN, opacity=0.08)
@@ -59,6 +66,5 @@ def inside_the_ball(radius: float) -> Iterator[marks.Data]:
         panel(f"Max norm {radius:g}, zoomed in", "held", 4.2, GREEN, handle=handle),
         length=len(SHOWN),
     )
-    for t, ((free, its), (held, theirs)) in enumerate(zip(units(None), units(radius))):
-        readout = f"Free: {its}. Max norm: {theirs}."
-        yield marks.moment(t, readout, 3, free=free, held=held) if t in SHOWN else BUSY
+    for t, (rows, state) in enumerate(units(radius)):
+        yield marks.moment(t, f"Max norm: {state}.", 3, held=rows) if t in SHOWN else BUSY

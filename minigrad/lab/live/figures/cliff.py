@@ -14,6 +14,7 @@ from minigrad.lab.style import CLIPPED, UNCLIPPED, number
 W_RANGE, B_RANGE = (4.2, 5.4), (-2.9, -2.0)
 STEPS, FLOOR = 500, 1e-6  # a lower loss is drawn at FLOOR
 CROWD, CROWD_STEPS = 16, 300
+VALLEY = 0.01  # a run with a lower loss has arrived
 
 WEIGHTS = marks.axis("weight W", *W_RANGE), marks.axis("bias b", *B_RANGE)
 THRESHOLD = Range("threshold c", 0.01, 100, 1, log=True)
@@ -119,6 +120,10 @@ def off_the_map(points: np.ndarray) -> int:
     return int(((points[:, :2] < low) | (points[:, :2] > high)).any(axis=1).sum())
 
 
+def in_the_valley(rows: np.ndarray) -> int:
+    return int((rows[:, 2] < VALLEY).sum())
+
+
 @figure(
     "Drag a surface to turn it. Drag the ring, or click, to drop the runs somewhere else.",
     backdrop=landscape,
@@ -138,7 +143,8 @@ def crowd(W: float, b: float, threshold: float) -> Iterator[Data]:
                 surface(f"Clipped at {number(threshold)}", height, right),
                 length=CROWD_STEPS + 1,
             )
-        counts = f"{off_the_map(plain)} plain, {off_the_map(clipped)} clipped"
-        readout = f"Of {CROWD} runs, off the map: {counts}."
+        arrived = "{} plain, {} clipped".format(*map(in_the_valley, (plain, clipped)))
+        lost = "{} plain, {} clipped".format(*map(off_the_map, (plain, clipped)))
+        readout = f"Of {CROWD} runs, in the valley: {arrived}. Off the map: {lost}."
         places = {"plain": plain[:, :3].round(3), "clipped": clipped[:, :3].round(3)}
         yield marks.moment(t, readout, 4, **places)

@@ -1,27 +1,26 @@
-"""The controls of a figure: each is a finite list of values with a name for every one."""
+"""What a reader may change in a figure or the playground. web/controls.js shows each of these.
+
+A value may come from an address, so each is checked, and a number is bounded.
+"""
 
 from __future__ import annotations
 
-import inspect
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-# A frame costs the book's build about 40 ms a panel, and a chapter has 45 seconds.
-MAX_FRAMES = 400
-
 Format = str | Callable[[Any], str]
-Setting = tuple[int, ...]  # the position of each control
 _FIRST: Any = object()
 
 
-class Control:
+class Listed:
     """A choice among `values`, which starts at `default` (or at the first).
 
-    `values` is a sequence, or a mapping from the text to show to the value that `draw` receives.
+    `values` is a sequence, or a mapping from the text to show to the value that is drawn.
     `format` turns a value into its text: a template such as "{:.1f}", or a function.
     `label` names the control, and defaults to the name of its argument.
     """
@@ -64,26 +63,41 @@ class Control:
             return self.texts.index(default)
         raise ValueError(f"The default {default!r} is not one of the values: {self.texts}.")
 
-    def describe(self, name: str) -> dict[str, Any]:
-        """What a page needs in order to show this control, bound to the argument `name`."""
-        label = self.label or name.replace("_", " ")
-        look = {"kind": self.kind, "label": label, "texts": self.texts, "start": self.start}
-        return {"name": name, **look}
+    @property
+    def default(self) -> str:
+        return self.texts[self.start]
+
+    def check(self, text: Any) -> Any:
+        """The value that reads as `text`."""
+        if text not in self.texts:
+            raise ValueError(f"{self.label or 'This'} is one of {self.texts}, not {text!r:.40}.")
+        return self.values[self.texts.index(text)]
+
+    def describe(self) -> dict[str, Any]:
+        look = {"kind": self.kind, "label": self.label}
+        return {**look, "values": self.texts, "default": self.default}
 
 
-class Slider(Control):
+class Slider(Listed):
     """A slider over ordered values: `Slider([0.1, 1, 10], default=1, label="threshold")`."""
 
     kind = "slider"
 
 
-class Choice(Control):
+class Choice(Listed):
     """A row of buttons, of which one is pressed: `Choice(["tanh", "relu"])`."""
 
     kind = "choice"
 
 
-class Play(Control):
+class Options(Choice):
+    """A `Choice` of a few words, written in the order of a `Range`."""
+
+    def __init__(self, label: str, values: Sequence[str], default: str) -> None:
+        super().__init__(values, default, label)
+
+
+class Play(Listed):
     """A slider with a play button, which steps through the values `fps` times a second."""
 
     kind = "play"
@@ -101,32 +115,53 @@ class Play(Control):
             raise ValueError(f"fps must be above 0 and at most 30, got {fps!r}.")
         self.interval = round(1000 / fps)
 
-    def describe(self, name: str) -> dict[str, Any]:
-        return {**super().describe(name), "interval": self.interval}
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "interval": self.interval}
 
 
-def bind(draw: Callable[..., Any], controls: Mapping[str, Control]) -> None:
-    """Check that `controls` are controls, that `draw` takes them, and that a book can hold them."""
-    if not callable(draw):
-        raise TypeError(f"explore() takes the function that draws, got {type(draw).__name__}.")
-    for name, control in controls.items():
-        if not isinstance(control, Control):
-            raise TypeError(f"{name}= must be a Slider, a Choice or a Play, got {control!r}.")
-    try:
-        inspect.signature(draw).bind(**controls)
-    except TypeError as error:
-        raise TypeError(f"draw must take one argument for each control: {error}.") from None
-    counts = [len(control.values) for control in controls.values()]
-    if math.prod(counts) > MAX_FRAMES:
-        raise ValueError(
-            f"These controls make {' × '.join(map(str, counts))} = {math.prod(counts)} frames, and "
-            f"the limit is {MAX_FRAMES}. Give them fewer values, or split the figure in two."
-        )
+@dataclass(frozen=True)
+class Range:
+    """Any number from `low` to `high`. With no `slider`, only a panel's handle moves it."""
+
+    label: str
+    low: float
+    high: float
+    default: float
+    log: bool = False
+    whole: bool = False
+    slider: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.default <= self.high or (self.log and self.low <= 0):
+            raise ValueError(f"{self} needs low <= default <= high, and low > 0 if it is log.")
+
+    def check(self, value: Any) -> float:
+        number = isinstance(value, int | float) and not isinstance(value, bool)
+        if not number or not math.isfinite(value):
+            raise ValueError(f"{self.label} must be a finite number, not {value!r:.40}.")
+        bounded = min(max(value, self.low), self.high)
+        return round(bounded) if self.whole else float(bounded)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "range", **asdict(self)}
 
 
-def arguments(controls: Mapping[str, Control], setting: Setting) -> dict[str, Any]:
-    """The keyword arguments for `draw` at one setting."""
-    return {name: c.values[i] for (name, c), i in zip(controls.items(), setting, strict=True)}
+Controls = Mapping[str, Range | Listed]
+
+
+def checked(controls: Controls, setting: Mapping[str, Any]) -> dict[str, Any]:
+    """A value for every control: that of `setting`, brought within bounds, or else its default."""
+    if unknown := sorted(set(setting) - set(controls)):
+        raise ValueError(f"there is no setting {unknown[0]!r}. Choose from {list(controls)}.")
+    return {name: one.check(setting.get(name, one.default)) for name, one in controls.items()}
+
+
+def described(controls: Controls) -> dict[str, dict[str, Any]]:
+    """What a view needs in order to show them."""
+    return {
+        name: one.describe() | {"label": one.label or name.replace("_", " ")}
+        for name, one in controls.items()
+    }
 
 
 def _plain_text(value: Any) -> str:
