@@ -56,9 +56,10 @@ def _round_numbers(low: float, high: float, most: int) -> list[float]:
 
 def panels(found: Diagnosis, most: int = MOST_POINTS) -> list[Panel]:
     log = found.log or Log(in_order(found.column, found.steps, found.norms)[0])
-    limits = [(found.suggested_threshold, "suggested", BLUE), (found.threshold, "threshold", INK)]
+    limits = [(found.suggested_threshold, "suggested", GREEN), (found.threshold, "threshold", INK)]
     levels = tuple((c, f"{name} {c:g}", colour) for c, name, colour in limits if c)
-    norm = _panel("gradient norm", VERMILION, log.norm, most, [level[0] for level in levels])
+    colour = BLUE if found.threshold else VERMILION  # as the book draws a clipped run, or any other
+    norm = _panel("gradient norm", colour, log.norm, most, [level[0] for level in levels])
     spikes = log.norm.where(np.isin(log.norm.steps, found.spike_steps) & (log.norm.values > 0))
     spikes = spikes.where(_thinned(spikes.values, most))
     norm = norm._replace(levels=levels, spikes=(spikes.steps, spikes.values))

@@ -19,17 +19,18 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette for colour-blind readers.
 UNCLIPPED = "#D55E00"  # vermilion: nothing holds the gradient or the weights back
-CLIPPED = "#0072B2"  # blue: the clipped or constrained run
+CLIPPED = "#0072B2"  # blue: the gradient is clipped
 GREEN = "#009E73"
 PURPLE = "#CC79A7"
-GOLD = "#E69F00"
+GOLD = "#CCB000"  # yellower than theirs, which the dark theme turns into vermilion
 SKY = "#56B4E9"
 GLOBAL_NORM, PER_TENSOR, BY_VALUE = CLIPPED, GREEN, PURPLE
 METHODS = (CLIPPED, GREEN, PURPLE, GOLD, SKY)  # for comparing several ways to clip
 
 INK = "#24292F"  # text, and the threshold
 REFERENCE = "#6E7781"  # baselines and other lines to compare against
-FAINT = "#D0D7DE"  # context that should recede
+BEHIND = "#A3ACB6"  # a curve behind the one that matters
+FAINT = "#D0D7DE"  # bands and fills. The dark theme loses a thin line of it.
 COLORMAP = "cividis"
 
 DPI = 200  # two pixels for each of the page's, so lines stay crisp on a dense screen

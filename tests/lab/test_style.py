@@ -106,14 +106,35 @@ VISION = [
 RGB_TO_XYZ = [[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]]
 
 
-@pytest.mark.parametrize("vision", VISION)
-def test_colour_blind_readers_can_tell_the_lines_apart(vision):
+DARK_PAGE = np.array(to_rgb("#14181e"))
+
+
+def in_the_dark(colour):
+    """What explore.css makes of it: inverted, turned back to its hue, and screened on the page."""
+    inverted = 1 - np.array(to_rgb(colour))
+    turned = np.clip(2 * inverted @ RGB_TO_XYZ[1] - inverted, 0, 1)
+    return 1 - (1 - turned) * (1 - DARK_PAGE)
+
+
+def distance(a, b, vision=VISION[0]):
     def lab(colour):
         x, y, z = np.cbrt(RGB_TO_XYZ @ np.clip(vision @ np.power(to_rgb(colour), 2.2), 0, 1))
         return np.array([116 * y, 500 * (x - y), 200 * (y - z)])
 
+    return np.linalg.norm(lab(a) - lab(b))
+
+
+@pytest.mark.parametrize("vision", VISION)
+def test_colour_blind_readers_can_tell_the_lines_apart(vision):
     for a, b in itertools.combinations((style.UNCLIPPED, *style.METHODS), 2):
-        assert np.linalg.norm(lab(a) - lab(b)) > 15, (a, b)
+        assert distance(a, b, vision) > 15, (a, b)
+
+
+def test_in_the_dark_nothing_looks_unclipped_and_every_line_shows():
+    for colour in (*style.METHODS, style.REFERENCE, style.BEHIND):
+        assert distance(in_the_dark(colour), in_the_dark(style.UNCLIPPED)) > 40, colour
+        assert distance(in_the_dark(colour), DARK_PAGE) > 30, colour
+    assert distance(in_the_dark(style.FAINT), DARK_PAGE) < 30
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,11 @@ globalThis.minigradChart = (() => {
   const linked = new Map(); // by name: the charts that share a crosshair, and their zoom
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
+  const inBox = new WeakMap();
+  addEventListener("beforeprint", () => {
+    for (const box of document.querySelectorAll(".mg-chart")) inBox.get(box)?.paint(3); // paper is finer
+  });
+
   function group(link) {
     if (!linked.has(link)) linked.set(link, { charts: new Set() });
     const { charts } = linked.get(link);
@@ -58,6 +63,7 @@ globalThis.minigradChart = (() => {
       this.box = element("div", { className: "mg-chart" }, this.canvas, this.pointer, this.tip, this.whole);
       parent.append(this.box);
       new ResizeObserver(() => this.paint()).observe(this.box);
+      inBox.set(this.box, this);
       this.whole.onclick = () => {
         this.canvas.focus();
         zoom(this.panel.link);
@@ -189,9 +195,10 @@ globalThis.minigradChart = (() => {
 
     listen() {
       const { canvas } = this;
-      let press, probe = 0;
+      let press, tapped, probe = 0;
       canvas.onpointerdown = (event) => {
-        if (event.button) return;
+        press = tapped = undefined;
+        if (event.button || !event.isPrimary) return; // a second finger is a pinch
         press = { first: this.pixelOf(event), last: this.pixelOf(event), moved: false };
         canvas.setPointerCapture(event.pointerId);
         this.hover(...press.first);
@@ -199,7 +206,9 @@ globalThis.minigradChart = (() => {
       canvas.onpointermove = (event) => {
         const [x, y] = this.pixelOf(event);
         if (!press) return this.hover(x, y);
-        press.moved ||= Math.hypot(x - press.first[0], y - press.first[1]) > 5;
+        // The browser says that a finger is scrolling only after its first moves, so wait for a sideways one.
+        const [dx, dy] = [Math.abs(x - press.first[0]), Math.abs(y - press.first[1])];
+        press.moved ||= event.pointerType === "touch" ? dx > Math.max(dy, 20) : Math.hypot(dx, dy) > 5;
         if (!press.moved) return;
         this.quiet();
         if (this.panel.z) this.onturn?.(0.5 * (press.last[0] - x), 0.4 * (y - press.last[1]));
@@ -212,15 +221,19 @@ globalThis.minigradChart = (() => {
         if (!press) return;
         const { first, last, moved } = press;
         press = undefined;
-        if (!moved && this.onpick) {
-          this.quiet(); // the values would cover what happens next
-          this.onpick(this.valuesAt(first));
-        } else if (this.panel.link && Math.abs(first[0] - last[0]) > (event.pointerType === "mouse" ? 5 : 20)) {
+        if (!moved) tapped = first;
+        else if (this.panel.link && Math.abs(first[0] - last[0]) > (event.pointerType === "mouse" ? 5 : 20)) {
           const { x, left, right } = this.frame;
           const [low, high] = [first, last].map(([u]) => x.from(clamp(u, left, right))).sort((a, b) => a - b);
           this.quiet();
           if (high - low > 1e-6 * Math.abs(high)) zoom(this.panel.link, [low, high]);
         }
+      };
+      canvas.onclick = () => { // a touch that only stops the page's scrolling is no click
+        if (!tapped || !this.onpick) return;
+        this.quiet(); // the values would cover what happens next
+        this.onpick(this.valuesAt(tapped));
+        tapped = undefined;
       };
       canvas.onpointercancel = canvas.onblur = () => {
         press = undefined;
