@@ -49,9 +49,9 @@ SWEEP = """async (figures) => {
     return [...new Set(faults)];
 }"""
 
-AUDIT = """async (options) => {
+AUDIT = """async ({ include, ...options }) => {
     const quick = { resultTypes: ["violations"], preload: false };
-    const { violations } = await axe.run({ ...quick, ...options });
+    const { violations } = await axe.run(include ?? document, { ...quick, ...options });
     return violations.flatMap((rule) => rule.nodes
         .filter((node) => ["serious", "critical"].includes(node.impact))
         .map((node) => `${rule.id}: ${node.target}: ${node.failureSummary}`));
@@ -85,7 +85,7 @@ def figure_faults(page):
 
 
 def barriers(page, **options):
-    """What axe-core rates serious or critical. `options` go to `axe.run`."""
+    """What axe-core rates serious or critical. `options` go to `axe.run`, but for `include`."""
     if not page.evaluate("'axe' in window"):
         page.add_script_tag(path=str(AXE))
         page.add_style_tag(content="*, ::before, ::after { transition: none !important }")

@@ -5,7 +5,7 @@ import pytest
 pytest.register_assert_rewrite("tests.browser.checks")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     from bookkit.browser import NO_BROWSER, find_chromium
     from playwright.sync_api import sync_playwright
@@ -26,6 +26,7 @@ def visit(browser):
     """Opens pages, and closes them after the test."""
     from bookkit.browser import Visit
 
+    others = set(browser.contexts)
     yield lambda *arguments, **options: Visit(browser, *arguments, **options)
-    for context in browser.contexts:
+    for context in set(browser.contexts) - others:
         context.close()

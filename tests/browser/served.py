@@ -22,7 +22,7 @@ def serving(folder, mirror=None):
 
 
 @contextmanager
-def open_page(browser, url, refused=None):
+def open_page(browser, url, refused=None, **options):
     """Outside requests are refused. They go into `refused`, or without it they fail the test."""
     outside, errors = [] if refused is None else refused, []
 
@@ -30,7 +30,7 @@ def open_page(browser, url, refused=None):
         outside.append(route.request.url)
         route.abort()
 
-    with browser.new_context(viewport={"width": 1366, "height": 900}) as context:
+    with browser.new_context(viewport={"width": 1366, "height": 900}, **options) as context:
         context.set_default_timeout(PATIENCE)
         inside = (f"http://{server.HOST}:", "file:", "blob:", "data:")
         context.route(lambda url: not url.startswith(inside), refuse)

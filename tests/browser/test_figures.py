@@ -30,7 +30,9 @@ def test_the_sample_passes_with_every_fold_open(visit, chapter):
 
 def test_the_checks_catch_a_dead_control_a_jump_and_faint_text(visit, chapter):
     page = visit(chapter).page
-    page.locator(".mg-options").evaluate("row => row.oninput = (event) => event.stopPropagation()")
+    page.locator(".mg-options input").evaluate_all(
+        "all => all.forEach((one) => one.oninput = null)"
+    )
     page.add_style_tag(content=".mg-readout p + p { display: none } h1 { opacity: 0.1 }")
     page.add_style_tag(content=".mg-readout { width: 10em }")
     faults = figure_faults(page)
@@ -176,6 +178,9 @@ def test_a_setting_survives_a_reload_and_a_bad_one_is_ignored(visit, chapter):
     expect(readout).to_contain_text("5 - 0")
     expect(page.locator(".mg-panels")).to_be_in_viewport()
     assert page.get_by_role("link", name="Figure 1.1").get_attribute("href") == "#figure-1-1"
+    page.get_by_role("button", name="Reset").click()
+    expect(readout).to_contain_text("2 - 0")
+    assert page.url == f"{chapter.as_uri()}#figure-1-1"
 
 
 def test_a_figure_fills_the_screen_with_its_controls(visit, chapter):
@@ -209,7 +214,9 @@ def test_a_figure_is_saved_and_a_late_or_lost_frame_is_announced(browser, chapte
             page.get_by_role("button", name="Save picture").click()
         assert download.value.suggested_filename == "figure-1-1.png"
         with Image.open(download.value.path()) as picture:
-            assert picture.size == (1600, 600) and len(picture.getcolors(9999)) > 20
+            assert picture.width == 1600 and len(picture.getcolors(99999)) > 20
+            words = picture.convert("L").crop((0, 600, *picture.size))  # the setting and readout
+            assert words.height > 80 and words.getextrema()[0] < 80
 
         stalled = []
         page.route("**/*.frames/*", lambda route: stalled.append(route))

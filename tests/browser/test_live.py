@@ -77,8 +77,9 @@ def test_moving_a_live_control_redraws_the_figure(browser, notebook_url):
     picture = figure.locator("img").first
     moves = [
         (lambda: figure.get_by_role("slider").first.press("ArrowRight"), "5 - 0"),
-        (lambda: figure.get_by_role("button", name="<dots>").click(), "5 o 0"),
-        (lambda: figure.locator(".widget-play button").first.click(), "5 o 2"),
+        (lambda: figure.get_by_role("slider").first.press("ArrowLeft"), "2 - 0"),
+        (lambda: figure.get_by_role("button", name="<dots>").click(), "2 o 0"),
+        (lambda: figure.locator(".widget-play button").first.click(), "2 o 2"),
     ]
     for move, readout in moves:
         before = picture.get_attribute("src")
@@ -90,8 +91,14 @@ def test_moving_a_live_control_redraws_the_figure(browser, notebook_url):
     ring = dragged.locator(".mg-live-handle").first
     ring.drag_to(dragged.locator("canvas").first, target_position={"x": 60, "y": 90})
     ring.press("ArrowUp")
+    slider = dragged.get_by_label("threshold c", exact=True)
+    slider.press("ArrowLeft")
+    slider.press("Home")
+    expect(slider).to_be_focused()  # the notebook has not folded its section, or changed cell
     setting = dragged.evaluate("figure => figure.setting")
-    assert setting["across"] < 0
+    assert setting["across"] < 0 and setting["c"] == 0.2
     readout = three_rules.start(setting, {})[0]["readout"]
     expect(dragged).to_contain_text(readout, timeout=PATIENCE * 1000)
+    page.get_by_role("button", name="Reset", exact=True).click()
+    expect(dragged).to_contain_text(three_rules.start({}, {})[0]["readout"])
     page.close()

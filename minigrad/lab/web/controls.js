@@ -52,10 +52,41 @@ globalThis.minigradControls = (() => {
     return check(range, range.whole ? value + Math.sign(percent) : moved);
   }
 
+  /**
+   * A browser moves the thumb as soon as a finger lands, though it may have come to scroll. This one waits to see.
+   * @param {string} label
+   * @param {() => void} moved
+   */
+  function newSlider(label, moved) {
+    const slider = element("input", { type: "range", min: "0", ariaLabel: label });
+    /** @type {{ x: number, y: number, before: string, held?: string } | undefined} */
+    let touch;
+    function accept() {
+      const held = touch?.held;
+      touch = undefined;
+      if (held === undefined) return;
+      slider.value = held;
+      moved();
+    }
+    slider.oninput = () => {
+      if (touch) [touch.held, slider.value] = [slider.value, touch.before];
+      else moved();
+    };
+    slider.onpointerdown = ({ pointerType, x, y }) => {
+      touch = pointerType === "touch" ? { x, y, before: slider.value } : undefined;
+    };
+    slider.onpointermove = ({ x, y }) =>
+      touch && Math.abs(x - touch.x) > Math.max(Math.abs(y - touch.y), 8) && accept();
+    slider.onpointerup = accept;
+    slider.onpointercancel = () => (touch = undefined);
+    return slider;
+  }
+
   /** @type {(range: Range, change: Change) => Parts} */
   function anyNumber(range, change) {
-    const slider = element("input", { type: "range", min: "0", max: "100", step: "any", ariaLabel: range.label });
+    const slider = Object.assign(newSlider(range.label, () => choose(underThumb())), { step: "any" });
     const box = element("input", { type: "number", step: "any", ariaLabel: `${range.label}, as a number` });
+    /** @type {() => number} */
     const underThumb = () => tidy(range, fromPercent(range, slider.valueAsNumber));
     let current = NaN;
 
@@ -73,7 +104,6 @@ globalThis.minigradControls = (() => {
       box.value = `${value}`;
       if (changed) change(value);
     }
-    slider.oninput = () => choose(underThumb());
     slider.onkeydown = (event) => { // left to the browser, a key may move it too little to count
       const direction = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
       if (!direction || event.altKey || event.metaKey) return;
@@ -92,7 +122,11 @@ globalThis.minigradControls = (() => {
   function notches({ label, values, kind, interval = 0 }, change) {
     const last = values.length - 1;
     const stops = element("datalist", { id: uniqueName() }, ...values.map((_, i) => new Option("", `${i}`)));
-    const slider = element("input", { type: "range", min: "0", max: `${last}`, ariaLabel: label });
+    const slider = newSlider(label, () => {
+      setPlaying(false);
+      change(moveTo(slider.valueAsNumber));
+    });
+    slider.max = `${last}`;
     slider.setAttribute("list", stops.id);
     const texts = ["", ...values].map((text) => element("span", {}, text));
     const button = playButton(label);
@@ -115,10 +149,6 @@ globalThis.minigradControls = (() => {
       slider.valueAsNumber = position;
       return (texts[0].textContent = slider.ariaValueText = values[position]);
     }
-    slider.oninput = () => {
-      setPlaying(false);
-      change(moveTo(slider.valueAsNumber));
-    };
     button.onclick = async () => {
       setPlaying(!film);
       const mine = film;
@@ -187,5 +217,5 @@ globalThis.minigradControls = (() => {
   /** @type {(controls: Record<string, Control>) => Setting} */
   const defaults = (controls) => Object.fromEntries(Object.entries(controls).map(([name, one]) => [name, one.default]));
 
-  return { control, row, playButton, check, usable, defaults, tidy, nudge };
+  return { control, row, newSlider, playButton, check, usable, defaults, tidy, nudge };
 })();

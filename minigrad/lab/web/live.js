@@ -13,7 +13,7 @@
    * @typedef {{ scene?: Scene, moments?: Moment[], error?: string }} Reply
    */
   const { element } = minigradDom;
-  const { control, row, playButton, check, usable, defaults } = minigradControls;
+  const { control, row, newSlider, playButton, check, usable, defaults } = minigradControls;
   const CAMERA = { turn: { low: -720, high: 720, whole: true }, tilt: { low: 5, high: 89, whole: true } };
   const FILM = 6000; // milliseconds that a whole run takes to play
   const REST = 80; // milliseconds without a move before a run starts, so that a drag never waits for one
@@ -60,7 +60,7 @@
     #readout = element("p", { className: "mg-live-readout" });
     #status = element("p", { className: "mg-live-status", role: "status" });
     #button = playButton("the run");
-    #slider = element("input", { type: "range", min: "0", ariaLabel: "training step" });
+    #slider = newSlider("training step", () => this.#scrub());
     #step = element("span");
 
     /**
@@ -275,21 +275,20 @@
       watcher.observe(this);
     }
 
+    #scrub() {
+      [this.#film, this.#playsNextRun] = [undefined, false];
+      this.#until = this.moments[this.#slider.valueAsNumber]?.step ?? Infinity;
+      this.#render();
+      this.#announce();
+    }
+
     #addPlayer() {
       const slider = this.#slider;
-      const changed = () => {
-        this.#render();
-        this.#announce();
-      };
       this.#button.onclick = () => {
         if (this.#film) this.#film = undefined;
         else this.#play(slider.valueAsNumber < this.scene.length - 1 ? slider.valueAsNumber : 0);
-        changed();
-      };
-      slider.oninput = () => {
-        [this.#film, this.#playsNextRun] = [undefined, false];
-        this.#until = this.moments[slider.valueAsNumber]?.step ?? Infinity;
-        changed();
+        this.#render();
+        this.#announce();
       };
       const widest = element("span", {}, `${this.description.moments.at(-1)?.step}`);
       const value = element("span", { className: "mg-value", ariaHidden: "true" }, this.#step, widest);
