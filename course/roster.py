@@ -55,7 +55,7 @@ class Roster:
         self.people = {  # Canvas has rows about the assignments too
             line: row
             for line, row in self.table.rows.items()
-            if self.table.cell(row, *TITLES) and not self._is_maximum(row)
+            if plain(self.table.cell(row, *TITLES)) and not self._is_maximum(row)
         }
         self.matched: dict[int, Student] = {}  # by line
         self.marks: dict[int, str] = {}
@@ -195,6 +195,8 @@ class Roster:
         title, most = self.table.header[self.column], self.most or possible
         scaled = f", scaled from {shown(possible)}" if most != possible else ""
         yield f"The marks in {title!r} are out of {shown(most)}{scaled}."
+        if self.platform and not self.most:
+            yield f"{self.path.name} gives no maximum, so check that {self.platform} has that one."
         if not self.table.encoding.lower().startswith("utf") and not self._is_ascii():
             yield (
                 f"{self.path.name} was read as {self.table.encoding}. If names look wrong, save it "

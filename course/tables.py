@@ -55,6 +55,7 @@ def as_id(text: str) -> str:
 
 
 def as_number(text: str) -> float | None:
+    text = unicodedata.normalize("NFKC", text)
     try:
         number = float(text.strip().lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:

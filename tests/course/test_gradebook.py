@@ -94,6 +94,12 @@ def test_anonymous_marking_in_canvas_is_explained(name, row, tmp_path, capsys):
     assert "SpeedGrader" in capsys.readouterr().err
 
 
+def test_a_maximum_that_cannot_be_read_is_pointed_out(tmp_path, capsys):
+    filled(tmp_path, CANVAS.replace(",3", ",#REF!") + "Ada,1,,A,\n```\n", {f"a_1_2_{NAME}": PART})
+    told = capsys.readouterr().out
+    assert "roster.csv gives no maximum" in told and "no submission" not in told
+
+
 def test_moodles_groups_its_limit_and_its_order(tmp_path, capsys):
     people = ["1,Al,A_1", "2,Bo,A_1", "3,Cy,A-1", "4,Di,Default group"]
     roster = MOODLE + "".join(f'Participant {each},,"1,50",-\n' for each in people)
