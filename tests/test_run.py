@@ -168,6 +168,13 @@ class TestEnvironment:
         output = run(installed, "build")
         assert "up to date" in output and "Installing" not in output
 
+    def test_constraints_are_obeyed_as_soon_as_they_change(self, installed):
+        (installed / "constraints.txt").write_text("toy==2\n")
+        try:
+            assert "(constraint) toy==2" in run(installed, "build", status=1)
+        finally:
+            (installed / "constraints.txt").unlink()
+
     def test_a_failed_install_is_explained_and_tried_again(self, installed, edit):
         edit("requirements.txt", "absent-package==1.0\n")
         for _ in range(2):

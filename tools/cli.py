@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tools import mirror, server, suites
+from tools import constraints, mirror, server, suites
 from tools.console import Failure, step
 from tools.environment import Environment
 
@@ -123,6 +123,14 @@ def peers(env: Environment, options: argparse.Namespace) -> int:
     return theirs.run("-m", f"benchmarks.{options.check}", *options.passed_on)
 
 
+def constrain(env: Environment, options: argparse.Namespace) -> int:
+    """pin the indirect dependencies in constraints.txt, after a change to requirements.txt"""
+    uv = Environment(env.root, Path("_build", "uv"), "tools/requirements.txt")
+    uv.prepare()
+    constraints.regenerate(env, uv, options.passed_on)
+    return 0
+
+
 def run_on_notebooks(env: Environment, options: argparse.Namespace, script: str) -> int:
     notebooks = [path.resolve() for path in options.notebooks] or all_notebooks(env.root)
     for path in notebooks:
@@ -177,6 +185,7 @@ def make_parser() -> argparse.ArgumentParser:
     add(build)
     add(test, f"Name a suite to run it alone: {', '.join(suites.SUITES)}. The rest goes to pytest.")
     add_server_options(add(lab, "Other arguments go to JupyterLab."))
+    add(constrain, "Other arguments, such as --upgrade, go to `uv pip compile`.")
     add(course, "All arguments are passed on.")
     for command in (refresh, audit):
         add(command).add_argument("notebooks", nargs="*", type=Path, help="default: all of them")

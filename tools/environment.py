@@ -15,6 +15,8 @@ from typing import Any
 
 from tools.console import Failure, progress, step, tail
 
+CONSTRAINTS = "constraints.txt"
+
 # Settings that would let another installation's packages or plotting backend leak in.
 FOREIGN_VARIABLES = {"PYTHONHOME", "PYTHONPATH", "MPLBACKEND", "PIP_TARGET", "PIP_PREFIX"}
 FOREIGN_VARIABLES |= {"PYTHONDONTWRITEBYTECODE"}  # Every start would compile Sphinx again.
@@ -61,6 +63,7 @@ class Environment:
         self.name = str(folder)
         self.folder = root / folder
         self.requirements = requirements
+        self._constraints = (root / requirements).with_name(CONSTRAINTS)  # if it has any
         self.python = self.folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
         self._stamp = self.folder / "minigrad-install.json"
 
@@ -74,7 +77,7 @@ class Environment:
             self._remove()
         if not self.folder.exists():
             self._create()
-        listed = self._groups()
+        listed = self.groups()
         stamp = self._read_stamp()
         digests = {
             name: self._fingerprint(listed[name]) for name in ("", *groups) if name in listed
@@ -199,6 +202,8 @@ class Environment:
         ]
         # Nobody needs a compiler, and Python compiles the few modules that it comes to import.
         pip += ["--only-binary=:all:", "--no-compile"]
+        if self._constraints.exists():
+            pip += ["--constraint", str(self._constraints)]
         log = self.folder / "install.log"
         with (
             log.open("w", encoding="utf-8") as file,
@@ -229,7 +234,8 @@ class Environment:
                 f"Running this again picks up from here. The whole log is in {log}"
             )
 
-    def _groups(self) -> dict[str, str]:
+    def groups(self) -> dict[str, str]:
+        """The lines of each group of requirements, by its name."""
         text = (self.root / self.requirements).read_text(encoding="utf-8")
         parts = ["", *re.split(r"^# \[(\w+)\]", text, flags=re.M)]
         return {
@@ -241,6 +247,7 @@ class Environment:
         settings = tomllib.loads((self.root / "pyproject.toml").read_text(encoding="utf-8"))
         python = (self.folder / "pyvenv.cfg").read_text(encoding="utf-8", errors="replace")
         parts = [settings.get("project"), settings.get("tool", {}).get("setuptools")]
+        parts += [self._constraints.read_text("utf-8")] if self._constraints.exists() else []
         return hashlib.sha256(json.dumps([*parts, requirements, python]).encode()).hexdigest()
 
     def _read_stamp(self) -> dict[str, str | None]:
