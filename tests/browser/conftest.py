@@ -12,7 +12,7 @@ def browser():
 
     chromium = find_chromium()
     if chromium is None:
-        if os.environ.get("MINIGRAD_REQUIRE_BROWSER") == "1":
+        if os.environ.get("MINIGRAD_REQUIRE_BROWSER") in ("1", "all"):
             pytest.fail(f"MINIGRAD_REQUIRE_BROWSER is set, but there is {NO_BROWSER}")
         pytest.skip(NO_BROWSER)
     with sync_playwright() as playwright:

@@ -29,7 +29,7 @@ def program(*names):
     """The first of these that is on PATH. Without one, the test is skipped, but not in CI."""
     if found := next(filter(None, map(shutil.which, names)), None):
         return found
-    required = os.environ.get("MINIGRAD_REQUIRE_BROWSER") == "1"
+    required = os.environ.get("MINIGRAD_REQUIRE_BROWSER") == "all"
     (pytest.fail if required else pytest.skip)(f"no {' or '.join(names)} on PATH")
 
 

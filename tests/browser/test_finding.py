@@ -88,6 +88,43 @@ def test_plotting_code_and_furniture_are_not_found(search, query):
     assert search(query) == []
 
 
+@pytest.mark.parametrize(
+    ("query", "pages"),
+    [
+        ("thresh", ["06-choosing-a-threshold"]),
+        ("clip_grad_norm", ["translation", "04-the-cliff"]),
+        ("register_hook", ["02-backpropagation-by-hand"]),
+        ("Pascanu", ["references", "04-the-cliff"]),
+        ("leon bottou", ["references"]),
+    ],
+)
+def test_a_prefix_a_name_in_code_and_an_author_are_found(search, query, pages):
+    assert set(pages) <= {re.search(r"([\w-]+)\.html", link)[1] for link in search(query)}
+
+
+def test_an_update_of_the_state_is_not_taken_for_an_optimizers():
+    linked = [
+        re.sub("<.*?>", "", paragraph, flags=re.S)
+        for path in BOOK.glob("[0-9]*.html")
+        for paragraph in re.findall("<p>.*?</p>", path.read_text(encoding="utf-8"), re.S)
+        if '#term-Update"' in paragraph
+    ]
+    assert len(linked) > 5
+    assert [text for text in linked if re.search("recurrent|hidden state", text)] == []
+
+
+def test_a_citation_stands_out_where_it_lands(browser):
+    link = next(one for one in read("04-the-cliff.html").links if one.path == "references.html")
+    with open_page(browser, f"{(BOOK / link.path).as_uri()}#{link.fragment}") as page:
+        landed, other = page.locator(".citation:target"), page.locator(":target + .citation")
+        expect(landed).to_contain_text("Pascanu")
+        expect(landed).to_be_in_viewport(ratio=1)
+        expect(other).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+        expect(landed).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
+        above, below = landed.bounding_box(), other.bounding_box()
+        assert below["y"] > above["y"] + above["height"] + 4
+
+
 def test_a_term_shows_its_definition(browser):
     with open_page(browser, (BOOK / "01-a-run-blows-up.html").as_uri()) as page:
         term = page.locator("a.mg-term", has_text="bigram model")

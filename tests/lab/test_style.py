@@ -106,7 +106,7 @@ VISION = [
 RGB_TO_XYZ = [[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]]
 
 
-DARK_PAGE = np.array(to_rgb("#14181e"))
+DARK_PAGE = np.array(to_rgb("#121212"))
 
 
 def in_the_dark(colour):
