@@ -53,6 +53,35 @@ RUN = """async () => {
     }
     return [first, (1000 * box.dataset.steps) / (last - began), pause];
 }"""
+# From picking a step, through seeing the model there and going back with another rate, to the
+# branch's first new point. These steps lie as far after a checkpoint as any can.
+GO_BACK = """async () => {
+    const box = document.querySelector(".mg-playground");
+    const enter = (label, value) => Object.assign(
+        box.querySelector(`[aria-label="${label}, as a number"]`), { value },
+    ).dispatchEvent(new Event("change"));
+    async function drawn() {
+        do await new Promise(requestAnimationFrame);
+        while (box.dataset.state == "running");
+    }
+    const times = [];
+    for (const step of [140, 110, 80, 50, 20]) {
+        const began = performance.now();
+        enter("picked step", step);
+        await drawn();
+        box.querySelector("[data-do=back]").click();
+        enter("learning rate", 0.01 + step / 1e4);
+        box.querySelector("[data-do=step]").click();
+        await drawn();
+        if (box.dataset.steps != step + 1) throw new Error(`It did not go back to step ${step}.`);
+        times.push(performance.now() - began);
+    }
+    return times;
+}"""
+OTHER_MODELS = {
+    "spirals": "model=spirals&rate=0.1&steps=150",
+    "transformer": "model=transformer&optimizer=Adam&rate=0.01&steps=150",
+}
 
 
 def measure(page: Page, html: Path) -> list[tuple[str, float, float, bool]]:
@@ -64,7 +93,14 @@ def measure(page: Page, html: Path) -> list[tuple[str, float, float, bool]]:
         ("Playground, first points (ms)", first, 1000.0, True),
         ("Playground, steps a second", speed, 30.0, False),
         ("Playground, longest wait for a frame (ms)", pause, 200.0, True),
+        ("Playground, going back (ms)", max(page.evaluate(GO_BACK)), 1000.0, True),
     ]
+    for model, link in OTHER_MODELS.items():
+        page.evaluate("link => { location.hash = link }", link)
+        page.wait_for_selector("[data-steps='0']")
+        page.evaluate(RUN)
+        slowest = max(page.evaluate(GO_BACK))
+        rows.append((f"Playground, going back: {model} (ms)", slowest, 1000.0, True))
     page.add_script_tag(url="../_static/live.js")
     figures = live_figures(html)
     figures.pop("two_runs", None)  # chapter 20's runs the student's code, and is not dragged

@@ -1,18 +1,24 @@
-"""The playground's runs, and what each preset promises."""
+"""The playground's runs, going back in them, and what each preset promises."""
 
+import csv
 import functools
 import io
 import json
+import math
 import runpy
 
 import numpy as np
 import pytest
 
+import minigrad as mg
 from minigrad.diagnose import diagnose
+from minigrad.lab import style
 from minigrad.lab.experiments import transformer
-from minigrad.lab.playground import Run, page
+from minigrad.lab.playground import Run, page, views
+from minigrad.lab.playground.checkpoints import SPACING, Checkpoints
 from minigrad.lab.playground.presets import PRESETS
-from minigrad.lab.playground.run import SETTINGS
+from minigrad.lab.playground.settings import CHANGES, SETTINGS
+from tests.lab.preset_promises import Drawn, broken, words_stay
 
 TEXT = 'Ещё раз 再来 """\\ </script>{0}\n' * 5
 
@@ -21,66 +27,35 @@ def column(run, name):
     return np.array([row[name] for row in run.log])
 
 
-def final(run):
-    return column(run, "loss")[-20:].mean()
+def ask(start, stop, changes=(), text="", seconds=math.inf, **setting):
+    """What the page would get."""
+    setup = {"setting": setting, "changes": changes, "text": text}
+    return json.loads(json.dumps(page.advance(None, setup, start, stop, seconds), allow_nan=False))
 
 
-def weight(run):
-    return column(run, "largest weight")
-
-
-def leap(run):
-    return run.log[150]["grad_norm"] / np.median(column(run, "grad_norm")[100:150])
-
-
-def learned(run):
-    return column(run, "loss")[130:150].mean() < 0.2
-
-
-# For each preset: what its two sentences say, and how many steps it takes to see that.
-PROMISES = {
-    "A run blows up": (20, lambda r: r.dead and not np.all(column(r, "grad_norm") < 1e6)),
-    "Clipping saves it": (
-        150,
-        lambda r: (
-            final(r) < 2.5
-            and column(r, "after clipping").max() < 1.001 < column(r, "grad_norm").max() / 5
-        ),
-    ),
-    "Too low a threshold": (
-        100,
-        lambda r: column(r, "grad_norm").min() > 0.01 and 2.8 < final(r) < r.log[0]["loss"],
-    ),
-    "A limit on the stretch": (100, lambda r: final(r) < 2.7 and column(r, "grad_norm").max() < 20),
-    "Weights run away": (300, lambda r: weight(r).max() > 5 * weight(r)[0] and not final(r) < 0.3),
-    "Max norm holds them": (300, lambda r: weight(r).max() < 2.001 and final(r) < 0.2),
-    "One bad batch": (250, lambda r: learned(r) and leap(r) > 100 and not final(r) < 0.5),
-    "ZClip shrugs it off": (
-        250,
-        lambda r: leap(r) > 100 and weight(r).max() < 3 and final(r) < 0.1,
-    ),
-    "Attention logits grow": (
-        150,
-        lambda r: column(r, "largest logit").max() > 200 and final(r) > 0.5,
-    ),
-    "QK-norm caps them": (150, lambda r: column(r, "largest logit").max() <= 4 and final(r) < 0.1),
-}
+def drawn(changes, **setting):
+    news = ask(0, 10**9, changes, **setting)
+    names = ("loss", "grad_norm", "after clipping", news["watched"])
+    loss, norm, after, watched = (np.array(news["columns"][name], float) for name in names)
+    lines = {int(step): line for step, line in news["lines"].items()}
+    titles = [picture["title"] for picture in news["look"]["pictures"]]
+    return Drawn(loss, norm, np.where(after < 0.9999 * norm, after, np.nan), watched, lines, titles)
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.name)
 def test_a_preset_shows_what_it_says(preset):
-    steps, holds = PROMISES[preset.name]
-
     @functools.cache
     def kept(seed):
-        run = Run(changes=preset.changes, seed=seed, **preset.setting)
-        while len(run.log) < steps and not run.over:
-            run.step()
-        return bool(holds(run))
+        return not broken(preset, drawn(preset.changes, seed=seed, **preset.setting))
 
     # These runs are chaotic, so on another machine seed 0 is as good as any other.
     assert kept(0) or sum(map(kept, range(1, 6))) >= 4
-    assert preset.watch.count(". ") == 1
+
+
+def test_the_words_stay_without_the_mistyped_rate():
+    (preset,) = (one for one in PRESETS if one.name == "Words turn to rubbish")
+    assert words_stay(drawn([], **preset.setting))
+    assert not words_stay(drawn(preset.changes, **preset.setting))
 
 
 @pytest.mark.parametrize("model", SETTINGS["model"].values)
@@ -94,7 +69,7 @@ def test_every_choice_takes_steps(model):
     for choice in choices:
         run = Run(model=model, **{"rate": 0.01, "threshold": 0.01, "radius": 0.5, **choice})
         rows = [run.step(), run.step()]
-        assert np.isfinite([*rows[1].values()]).all(), choice
+        assert np.isfinite([*(rows[1] | {"threshold": 0}).values()]).all(), choice
         losses.add(rows[1]["loss"])
     assert len(losses) > 10
 
@@ -126,6 +101,8 @@ def test_changes_come_at_their_steps():
         ({"rate": float("inf")}, "finite number"),
         ({"changes": [(1, "seed", 3)]}, "a change is"),
         ({"changes": [(-1, "bad")]}, "a change is"),
+        ({"changes": [(1, "skip")]}, "a change is"),
+        ({"changes": [(1, "clip", "hard")]}, "clipping is one of"),
     ],
 )
 def test_bad_input_is_named(arguments, words):
@@ -136,28 +113,189 @@ def test_bad_input_is_named(arguments, words):
 def test_sizes_are_bounded():
     run = Run("".join(map(chr, range(0x4E00, 0x5E00))), model="transformer", depth=10**9)
     assert len(run.model.layers) == 10
-    assert len(run.model.trainer.task.alphabet) == 201
+    assert len(run.model.task.alphabet) == 201
 
 
-def test_a_dead_run_is_plain_data_and_its_log_is_diagnosed():
-    setup = {"setting": {"clip": "none", "rate": 10}, "changes": [], "text": ""}
-    taken, news = 0, {"over": False}
-    while not news["over"]:
-        news = json.loads(json.dumps(page.advance(None, setup, taken, 20), allow_nan=False))
-        taken += len(news["columns"]["step"])
-    assert news["dead"] and taken < 20
-    assert diagnose(io.BytesIO(page.files(None)["log"].encode())).count == taken
-    assert "lost" in page.advance(None, setup, taken + 1, 1)["error"]
+SMALL = {"model": "transformer", "task": "copy", "optimizer": "Adam", "rate": 0.01, "steps": 10}
+CHANGED = {
+    "optimizer": ("Muon", {}),
+    "rate": (0.1, {}),
+    "warmup": (10, {}),
+    "clip": ("AGC", {"threshold": 0.001}),
+    "threshold": (0.01, {}),
+    "cap": (0.01, {"clip": "ZClip"}),
+    "constraint": ("spectral", {"radius": 0.5}),
+    "radius": (0.5, {"constraint": "max norm"}),
+    "qk_norm": ("on", {}),
+    "soft_cap": (1, {}),
+    "qk_clip": (1, {}),
+    "z_loss": (0.01, {}),
+    "skip": (1, {}),
+}
 
 
-def test_the_script_repeats_the_run_on_any_text(tmp_path, monkeypatch):
-    setup = {"setting": {"seed": 3}, "changes": [[1, "rate", 0.3], [2, "bad"]], "text": TEXT}
-    for taken in range(4):
-        page.advance(None, setup, taken, 1)
-    files = page.files(None)
+@pytest.mark.parametrize("name", CHANGES)
+def test_each_change_acts_from_its_step_and_at_step_0_is_the_setting(name):
+    value, others = CHANGED[name]
+
+    def losses(changes=(), **setting):
+        run = Run(changes=changes, **SMALL | others | setting)
+        return [run.step()["loss"] for _ in range(4)]
+
+    plain, changed = losses(), losses([(2, name, value)])
+    assert changed[:2] == plain[:2] and changed[3] != plain[3]
+    if name in SETTINGS:
+        assert losses([(0, name, value)]) == losses(**{name: value})
+
+
+def test_a_reset_optimizer_forgets_but_the_schedule_goes_on():
+    setting = {"model": "spirals", "optimizer": "momentum", "rate": 0.1, "decay": "linear"}
+    run = Run(changes=[(5, "reset"), (7, "warmup", 2)], clip="none", steps=10, **setting).finish()
+    rates = column(run, "learning_rate")
+    np.testing.assert_allclose(rates[4:], [0.06, 0.05, 0.04, 0.015, 0.02, 0.01])
+    over_plain = column(run, "update/layer_2") / (rates * column(run, "grad_norm/layer_2"))
+    assert over_plain[[0, 5]] == pytest.approx(1, rel=1e-3) and over_plain[4] > 1.2
+
+
+def test_skipped_batches_are_measured_and_teach_nothing():
+    setting = {"model": "spirals", "optimizer": "Adam", "rate": 0.01, "clip": "AutoClip"}
+    spoilt = Run(changes=[(3, "skip", 4), (5, "bad")], steps=10, **setting).finish()
+    clean = Run(changes=[(3, "skip", 4)], steps=10, **setting).finish()
+    assert column(spoilt, "skipped").nonzero()[0].tolist() == [3, 4, 5, 6]
+    assert column(spoilt, "grad_norm")[5] > 100 and not column(spoilt, "moved/layer_1")[3:7].any()
+    assert spoilt.log[7:] == clean.log[7:]
+
+
+def test_a_layers_update_and_share_are_those_of_its_weights():
+    run = Run(clip="none", rate=0.5, changes=[(0, "bad")])
+    before = run.model.net.W_in.numpy().copy()
+    row = run.step()
+    change = run.model.net.W_in.numpy() - before
+    assert row["weights/input"] == pytest.approx(np.linalg.norm(before))
+    assert row["update/input"] == pytest.approx(0.5 * row["grad_norm/input"], rel=1e-4)
+    assert 0 < row["moved/input"] == np.mean(change != 0) <= 1 / 27  # one letter's row
+
+
+def test_zclip_has_a_cap_that_can_be_lifted_and_logs_its_threshold():
+    capped, free = (
+        Run(model="spirals", rate=0.1, clip="ZClip", cap=cap, steps=30).finish() for cap in (1, 0)
+    )
+    assert column(capped, "threshold").max() == 1
+    norms = column(free, "grad_norm")[:25]
+    assert free.log[25]["threshold"] == pytest.approx(norms.mean() + 2.5 * norms.std(), rel=1e-4)
+    assert diagnose(io.BytesIO(free.as_csv().encode())).count == 30
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"optimizer": "AdamW", "rate": 0.01, "clip": "AutoClip", "constraint": "spectral"},
+        {"model": "spirals", "optimizer": "Muon", "rate": 0.02, "clip": "ZClip", "warmup": 9},
+        {"model": "transformer", "optimizer": "Adafactor", "rate": 0.03, "qk_clip": 2},
+    ],
+    ids=["RNN", "spirals", "transformer"],
+)
+def test_going_back_gives_the_run_from_scratch_to_the_last_bit(setting):
+    """However the page wanders among branches, and whatever it looks at on the way."""
+    rng, setting = np.random.default_rng(0), setting | {"steps": 14}
+    shared = [(2, "skip", 2), (6, "bad")]
+    histories = [shared, [*shared, (5, "rate", 0.003)], [*shared, (11, "reset")]]
+    logs = [Run(changes=changes, **setting).finish().as_csv() for changes in histories]
+    for which in rng.integers(3, size=6):
+        changes, step = histories[which], int(rng.integers(1, 14))
+        assert ask(step - 1, step + 1, changes, **setting)["look"]["step"] == step
+        files = page.files(None, {"setting": setting, "changes": changes, "text": ""}, 14)
+        assert files["log"] == logs[which]
+
+
+def test_checkpoints_are_near_shared_by_branches_and_thinned_when_room_is_short():
+    setting = {"model": "spirals", "rate": 0.1, "steps": 100}
+    roomy, tight = Checkpoints(), Checkpoints(room=700_000)  # seven copies
+    for checkpoints in (roomy, tight):
+        run = checkpoints.nearest(0, **setting)
+        while not run.over:
+            checkpoints.step(run)
+
+    def replayed(checkpoints, step, **other):
+        return step - len(checkpoints.nearest(step, **setting | other).log)
+
+    assert max(replayed(roomy, step) for step in range(100)) == SPACING - 1
+    assert replayed(roomy, 90, changes=[(60, "bad")]) == 30
+    assert replayed(roomy, 90, steps=200) == 0 and replayed(roomy, 90, seed=1) == 90
+    gaps = [replayed(tight, step) for step in range(101)]
+    assert gaps.count(0) == 1 + 7 and max(gaps) < 40 and max(gaps[90:]) < 10
+
+
+def test_a_look_arrives_however_slow_the_machine():
+    setting = {"model": "spirals", "rate": 0.1, "seed": 5}
+    for step in range(20, 20 + SPACING):
+        tries = (ask(step - 1, step + 1, seconds=-1, **setting)["look"] for _ in range(30))
+        assert next(filter(None, tries))["step"] == step
+
+
+@pytest.mark.parametrize("model", ["RNN", "transformer"])
+def test_the_writing_is_a_sample_from_the_engines_own_forward_pass(model):
+    run = Run(model=model, optimizer="Adam", rate=0.02, steps=20).finish()
+    line, task = views.writing(run.model), run.model.task
+    symbols = [*task.ids[:16], *map(task.alphabet.index, line)]
+    windows = [symbols[0 if model == "RNN" else i : i + 16] for i in range(len(line))]
+    scores = np.array([run.model.logits(np.array([one])).numpy()[0, -1] for one in windows])
+    dice = np.random.default_rng(0).gumbel(size=scores.shape)
+    assert (scores / views.TEMPERATURE + dice).argmax(axis=1).tolist() == symbols[16:]
+    assert len(line) == views.LINE
+
+
+def test_a_look_has_the_steps_own_batch_and_losses():
+    news = ask(2, 4, [(3, "bad")], TEXT)
+    batch = news["look"]["batch"]
+    assert {"".join(letter for letter, _ in line) for line in batch} == {max(TEXT) * 33}
+    mean = np.mean([loss for line in batch for _, loss in line[1:]])
+    assert mean == pytest.approx(news["columns"]["loss"][1], rel=1e-2)
+
+
+def test_the_units_are_drawn_at_their_lengths():
+    run = Run(model="spirals", constraint="max norm", radius=1.5, rate=0.5, steps=10).finish()
+    dots = [mark for mark in views.pictures(run)[-1]["marks"] if mark["kind"] == "dots"]
+    for mark, (kernel, _) in zip(dots, run.model.net, strict=True):
+        lengths = mg.norm(kernel, 0).numpy()
+        np.testing.assert_allclose(np.hypot(mark["x"], mark["y"]), lengths, rtol=1e-2)
+
+
+def test_each_step_has_the_colour_that_the_chapters_give_its_limit():
+    changes = [(1, "clip", "by value"), (2, "qk_norm", "on")]
+    colors = ask(0, 3, changes, clip="none", **SMALL)["colors"]
+    assert colors == [style.UNCLIPPED, style.CLIPPED, style.GREEN]
+    assert ask(0, 1, clip="none", qk_norm="on")["colors"] == [style.UNCLIPPED]  # it has no logits
+
+
+@pytest.mark.parametrize("model", SETTINGS["model"].values)
+def test_a_dead_run_is_plain_data_and_its_log_is_diagnosed(model):
+    setting = {"model": model, "clip": "none", "rate": 10, "scale": 10, "norm": "none"}
+    changes = [(step, "bad") for step in range(9)]
+    news = ask(0, 300, changes, **setting)
+    taken = len(news["columns"]["step"])
+    assert news["dead"] and news["look"]["step"] == taken - 1
+    files = page.files(None, {"setting": setting, "changes": changes, "text": ""}, taken)
+    assert diagnose(io.BytesIO(files["log"].encode())).count == taken
+
+
+def test_the_log_and_the_script_carry_the_history_on_any_text(tmp_path, monkeypatch):
+    changes = [[1, "rate", 0.3], [2, "bad"], [2, "clip", "by value"], [3, "skip", 1]]
+    files = page.files(None, {"setting": {"seed": 3}, "changes": changes, "text": TEXT}, 5)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "run.py").write_text(files["script"], encoding="utf-8")
     assert runpy.run_path("run.py")["run"].text == TEXT
     assert (tmp_path / "playground-log.csv").read_text(encoding="utf-8") == files["log"]
-    norms = np.loadtxt(io.StringIO(files["log"]), delimiter=",", skiprows=1)[:, 2]
-    assert diagnose("playground-log.csv").max == pytest.approx(norms.max())
+    rows = list(csv.DictReader(io.StringIO(files["log"])))
+    assert [row["changes"] for row in rows] == ["", "rate 0.3", "bad; clip by value", "skip 1", ""]
+    assert [row["threshold"] for row in rows] == ["1.0", "1.0", "", "", ""]
+    largest = max(float(row["grad_norm"]) for row in rows)
+    assert diagnose("playground-log.csv").max == pytest.approx(largest)
+
+
+def test_the_diagnosis_reads_the_numbers_of_a_log_and_not_its_history():
+    changes = [(9, "clip", "global norm"), (9, "threshold", 5), (20, "rate", 0.05), (30, "bad")]
+    run = Run(model="spirals", rate=0.1, clip="none", steps=40, changes=changes).finish()
+    found = diagnose(io.BytesIO(run.as_csv().encode()))
+    assert (found.column, found.count, found.max_step, found.threshold) == ("grad_norm", 40, 30, 5)
+    assert (found.loss_column, found.rate_column) == ("loss", "learning_rate")

@@ -1,34 +1,22 @@
-"""The playground's three models. Each takes a step on an ordinary batch or on a bad one."""
+"""The playground's three models. Each draws a batch, an ordinary or a bad one, and scores it."""
 
+import dataclasses
+import functools
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 import minigrad as mg
-from minigrad.clipping.inputs import Pair
 from minigrad.lab.experiments import char_rnn, spirals, transformer
+from minigrad.lab.experiments.transformer import Batch
+from minigrad.lab.playground.settings import Setting
 
 MIN_TEXT, MAX_TEXT = 100, 20_000  # characters
 MAX_KINDS = 200  # each kind of character costs a column of the output layer
 
 
-class Seen(NamedTuple):
-    loss: float
-    pairs: list[Pair]  # the raw gradients
-    taken: bool
-    largest: float  # what the model's `watched` names
-
-
-class Model(Protocol):
-    watched: str
-    layers: dict[str, list[mg.Variable]]
-    matrices: list[mg.Variable]  # those that are scaled, constrained and given to Muon
-
-    def step(self, optimizer: mg.train.Optimizer, bad: bool) -> Seen: ...
-
-
+@functools.lru_cache(maxsize=4)  # so a model holds only the string, and its copies are small
 def reading(text: str) -> transformer.Text:
     """The reader's text, or with none the book's. Its rarest characters may share one symbol."""
     if not text:
@@ -41,90 +29,127 @@ def reading(text: str) -> transformer.Text:
     return transformer.Text("".join(c if c in common else "\ufffd" for c in text))
 
 
-def stuck_key(shape: tuple[int, ...], symbols: int) -> np.ndarray:
+def stuck_key(batch: Batch, alphabet: str) -> Batch:
     """A bad batch of text: the alphabet's last character, over and over."""
-    return np.full(shape, symbols - 1)
+    inputs, targets = (np.full_like(part, len(alphabet) - 1) for part in batch)
+    return inputs, targets
 
 
-def descend(optimizer: mg.train.Optimizer, loss: mg.Tensor, matrices: list[mg.Variable]) -> Seen:
-    largest = max(float(np.abs(W.numpy()).max()) for W in matrices)
-    pairs = optimizer.compute_gradients(loss)
-    return Seen(float(loss), pairs, optimizer.apply_gradients(pairs), largest)
+class Model(ABC):
+    watched = "largest weight"
+    layers: dict[str, list[mg.Variable]]
+    matrices: list[mg.Variable]  # those that are scaled, constrained and given to Muon
+
+    def __init__(self, setting: Setting, text: str) -> None:
+        self.rng, self.text = np.random.default_rng(setting["seed"]), text
+
+    @property
+    def variables(self) -> list[mg.Variable]:
+        return [variable for layer in self.layers.values() for variable in layer]
+
+    @abstractmethod
+    def batch(self, bad: bool) -> Batch:
+        """The next inputs and targets, with a row for each example."""
+
+    @abstractmethod
+    def logits(self, inputs: np.ndarray) -> mg.Tensor:
+        """A score for each possible value of each target."""
+
+    def largest(self) -> float:
+        """What `watched` names, as the latest call of `logits` saw it."""
+        return max(float(np.abs(W.numpy()).max()) for W in self.matrices)
+
+    def follow(self, setting: Setting) -> None:  # noqa: B027
+        """Take up the settings that are the model's own."""
+
+    def after_update(self) -> None:  # noqa: B027
+        """Apply the limits that the optimizer knows nothing of."""
 
 
-class Recurrent:
+class Recurrent(Model):
     """Chapter 1's network, on fewer and shorter passages, to keep it quick in a browser."""
 
-    watched = "largest weight"
-
-    def __init__(self, setting: dict[str, Any], text: str) -> None:
-        self.rng, self.text = np.random.default_rng(setting["seed"]), reading(text)
-        self.net = net = char_rnn.FastCharRNN(self.rng, symbols=len(self.text.alphabet))
+    def __init__(self, setting: Setting, text: str) -> None:
+        super().__init__(setting, text)
+        self.net = net = char_rnn.FastCharRNN(self.rng, symbols=len(self.task.alphabet))
         self.layers = {"input": [net.W_in], "W": [net.W, net.b], "output": [net.W_out, net.b_out]}
         self.matrices = [net.W]
 
-    def step(self, optimizer: mg.train.Optimizer, bad: bool) -> Seen:
-        inputs, targets = self.text.batch(self.rng, 32, 8)
-        if bad:
-            inputs = targets = stuck_key(inputs.shape, len(self.text.alphabet))
-        return descend(optimizer, self.net.loss(inputs.T, targets.T), self.matrices)
+    @property
+    def task(self) -> transformer.Text:
+        return reading(self.text)
+
+    def batch(self, bad: bool) -> Batch:
+        batch = self.task.batch(self.rng, 32, 8)
+        return stuck_key(batch, self.task.alphabet) if bad else batch
+
+    def logits(self, inputs: np.ndarray) -> mg.Tensor:
+        by_position = self.net.logits(self.net.states(inputs.T))
+        return by_position.reshape(*inputs.T.shape, -1).swapaxes(0, 1)
 
 
-class Spirals:
+class Spirals(Model):
     """Chapter 10's network. In a bad batch, the points are in the wrong units."""
 
-    watched = "largest weight"
-
-    def __init__(self, setting: dict[str, Any], text: str) -> None:
-        self.rng = np.random.default_rng(setting["seed"])
+    def __init__(self, setting: Setting, text: str) -> None:
+        super().__init__(setting, text)
         self.points, self.labels = spirals.spirals(self.rng)
         self.net = spirals.network(self.rng)
-        self.layers = {f"layer {i}": list(layer) for i, layer in enumerate(self.net, 1)}
+        self.layers = {f"layer_{i}": list(layer) for i, layer in enumerate(self.net, 1)}
         self.matrices = [kernel for kernel, _ in self.net]
 
-    def step(self, optimizer: mg.train.Optimizer, bad: bool) -> Seen:
-        batch = self.rng.integers(len(self.points), size=spirals.BATCH)
-        logits = spirals.logits(self.net, self.points[batch] * (1000 if bad else 1))
-        losses = mg.nn.sparse_softmax_cross_entropy_with_logits(
-            labels=self.labels[batch], logits=logits
-        )
-        return descend(optimizer, mg.reduce_mean(losses), self.matrices)
+    def batch(self, bad: bool) -> Batch:
+        chosen = self.rng.integers(len(self.points), size=spirals.BATCH)
+        return self.points[chosen] * (1000 if bad else 1), self.labels[chosen]
+
+    def logits(self, inputs: np.ndarray) -> mg.Tensor:
+        return spirals.logits(self.net, inputs)
 
 
-class Attention:
+class Attention(Model):
     """Chapter 16's transformer."""
 
     watched = "largest logit"
 
-    def __init__(self, setting: dict[str, Any], text: str) -> None:
-        config = transformer.Config(
-            depth=setting["depth"],
-            norm=None if setting["norm"] == "none" else setting["norm"],
-            qk_norm=setting["qk_norm"] == "on",
-            soft_cap=setting["soft_cap"] or None,
-            qk_clip=setting["qk_clip"] or None,
-            z_loss=setting["z_loss"],
-        )
-        task = transformer.Copy() if setting["task"] == "copy" else reading(text)
-        self.trainer = transformer.Trainer(config, task, None, setting["seed"])
-        net = self.trainer.model
-        blocks = {f"block {i}": block.variables for i, block in enumerate(net.blocks, 1)}
+    def __init__(self, setting: Setting, text: str) -> None:
+        super().__init__(setting, text)
+        self.copies = setting["task"] == "copy"
+        norm = None if setting["norm"] == "none" else setting["norm"]
+        config = transformer.Config(depth=setting["depth"], norm=norm)
+        self.net = net = transformer.Transformer(config, len(self.task.alphabet), self.rng)
+        blocks = {f"block_{i}": block.variables for i, block in enumerate(net.blocks, 1)}
         self.layers = {"input": [net.embedding, net.position], **blocks, "output": [net.W_out]}
         self.matrices = net.hidden
 
-    def step(self, optimizer: mg.train.Optimizer, bad: bool) -> Seen:
-        trainer = self.trainer
-        trainer.optimizer, task = optimizer, trainer.task
-        batch = task.batch(trainer.rng, trainer.model.config.length, trainer.batch_size)
-        if bad:
-            inputs, targets = (stuck_key(part.shape, len(task.alphabet)) for part in batch)
-            batch = inputs, targets
-        seen = trainer.step(batch)
-        return Seen(seen.loss, trainer.pairs, seen.taken, seen.largest_logit)
+    @property
+    def task(self) -> transformer.Text | transformer.Copy:
+        return transformer.Copy() if self.copies else reading(self.text)
+
+    def batch(self, bad: bool) -> Batch:
+        batch = self.task.batch(self.rng, self.net.config.length, 16)
+        return stuck_key(batch, self.task.alphabet) if bad else batch
+
+    def logits(self, inputs: np.ndarray) -> mg.Tensor:
+        logits = self.net(inputs)
+        return logits[:, self.net.config.length // 2 :] if self.copies else logits
+
+    def largest(self) -> float:
+        return float(np.max([block.largest_logits() for block in self.net.blocks]))
+
+    def follow(self, setting: Setting) -> None:
+        self.net.config = dataclasses.replace(
+            self.net.config,
+            qk_norm=setting["qk_norm"] == "on",
+            soft_cap=setting["soft_cap"] or None,
+            qk_clip=setting["qk_clip"] or None,
+        )
+        for block in self.net.blocks:
+            block.config = self.net.config
+
+    def after_update(self) -> None:
+        if limit := self.net.config.qk_clip:
+            for block in self.net.blocks:
+                mg.train.qk_clip(block.W_q, block.W_k, block.largest_logits(), limit)
 
 
-MODELS: dict[str, Callable[[dict[str, Any], str], Model]] = {
-    "RNN": Recurrent,
-    "spirals": Spirals,
-    "transformer": Attention,
-}
+MODELS: dict[str, type[Model]] = {"RNN": Recurrent, "spirals": Spirals, "transformer": Attention}

@@ -1,4 +1,7 @@
-"""What the playground's page asks for, as plain data."""
+"""What the playground's page asks for, as plain data.
+
+Each request names its whole run, so none depends on an earlier one, or on Python staying alive.
+"""
 
 import time
 from collections.abc import Sequence
@@ -6,20 +9,14 @@ from collections.abc import Sequence
 from minigrad.lab import style
 from minigrad.lab.controls import described
 from minigrad.lab.live.marks import Data, plain
-from minigrad.lab.playground import models
+from minigrad.lab.playground import models, views
+from minigrad.lab.playground.checkpoints import Checkpoints
 from minigrad.lab.playground.presets import PRESETS
-from minigrad.lab.playground.run import FIXED_RULES, SETTINGS, Run
+from minigrad.lab.playground.run import Row, Run
+from minigrad.lab.playground.settings import CHANGES, EVENTS, NEEDS, SETTINGS
 
 SLICE = 0.1  # seconds of training between two looks at what the reader wants
-# A setting that applies only when another has one of these values.
-NEEDS = {
-    "threshold": ["clip", list(FIXED_RULES)],
-    "radius": ["constraint", ["max norm", "spectral"]],
-    **{
-        name: ["model", ["transformer"]]
-        for name in ("task", "depth", "norm", "qk_norm", "soft_cap", "qk_clip", "z_loss")
-    },
-}
+REST = 4  # while a run goes, it trains this many times as long as its last pictures took
 SCRIPT = '''\
 """A run from minigrad's playground. It needs the book's package, minigrad-book.
 
@@ -38,62 +35,90 @@ while not run.over and len(run.log) < {steps}:
 Path("playground-log.csv").write_text(run.as_csv(), encoding="utf-8")
 '''
 
-_run: Run | None = None  # a page trains one at a time
+_checkpoints = Checkpoints()
+_next_look = 0.0
 
 
 def description() -> Data:
     """What the page needs before Python loads: the form, the presets, and a run to show."""
-    example = Run(steps=150).finish()
+    setup: Data = {"setting": {}, "changes": [], "text": ""}
     return {
         "settings": described(SETTINGS),
+        "changes": described(CHANGES),
+        "events": EVENTS,
         "needs": NEEDS,
         "limits": [models.MIN_TEXT, models.MAX_TEXT],
         "presets": [preset._asdict() for preset in PRESETS],
-        "colors": [
-            style.UNCLIPPED,
-            style.CLIPPED,
-            style.GREEN,
-            style.PURPLE,
-            style.GOLD,
-            style.SKY,
-        ],
-        "example": _news(example, example.log),
+        "grey": style.REFERENCE,
+        "example": advance(None, setup, 0, int(SETTINGS["steps"].default), seconds=float("inf")),
     }
 
 
-def _news(run: Run, rows: Sequence[dict[str, float]]) -> Data:
+def _nearest(setup: Data, step: int) -> Run:
+    return _checkpoints.nearest(step, setup["text"], setup["changes"], **setup["setting"])
+
+
+def advance(send: object, setup: Data, start: int, stop: int, seconds: float = SLICE) -> Data:
+    """Work for a moment towards the steps from `start` to just before `stop`.
+
+    Gives the rows of those that it got to, which may be none while it replays earlier ones. With
+    the last of all, and now and then on the way, comes a `look`: the model as that step found it.
+    """
+    global _next_look
+    try:
+        run = _nearest(setup, start)
+    except ValueError as error:
+        return {"error": f"This run cannot start: {error}"}
+    stop, deadline = min(stop, run.setting["steps"]), time.monotonic() + seconds
+    every_line = isinstance(run.model, models.Recurrent) or stop - start <= 2
+    colors, lines, look, late = [], {}, None, False
+
+    while len(run.log) < stop and not run.over and not late:
+        step, began = len(run.log), time.monotonic()
+        late = began > deadline and step != stop - 2  # else a look might start over for ever
+        if step < start:
+            _checkpoints.step(run)
+            continue
+        looks = step == stop - 1 or (late and began > _next_look)
+        if looks or every_line:
+            lines[step] = views.writing(run.model)
+        if looks:
+            look = {"step": step, "pictures": views.pictures(run)}
+            _next_look = time.monotonic() + REST * (time.monotonic() - began)
+        _checkpoints.step(run)
+        colors.append(views.color(run.now))
+        if run.dead and not looks:  # a refused step left the model as it was
+            look = {"step": step, "pictures": views.pictures(run)}
+            lines[step] = views.writing(run.model)
+
+    layers = list(run.model.layers)
     return {
-        "columns": {name: plain([row[name] for row in rows]) for name in rows[0]},
-        "layers": list(run.model.layers),
+        "reached": len(run.log),
+        "columns": _columns(run.log[start:]),
+        "colors": colors,
+        "lines": {step: line for step, line in lines.items() if line is not None},
+        "look": look and {**look, "batch": views.batch(run)},
+        "layers": dict(zip(layers, views.layer_colors(len(layers)), strict=True)),
         "watched": run.model.watched,
         "dead": run.dead,
-        "over": run.over,
     }
 
 
-def advance(send: object, setup: Data, taken: int, most: int) -> Data:
-    """Train for a moment, and for `most` steps at most. With none `taken`, start afresh."""
-    global _run
-    try:
-        if not taken:
-            _run = Run(setup["text"], **setup["setting"])
-        if _run is None or len(_run.log) != taken:
-            return {"error": "Python restarted, and this run was lost. Press Reset."}
-        _run.plan(setup["changes"])
-        deadline, rows = time.monotonic() + SLICE, [_run.step()]
-        while len(rows) < most and not _run.over and time.monotonic() < deadline:
-            rows.append(_run.step())
-    except ValueError as error:
-        return {"error": f"This run cannot go on: {error}"}
-    return _news(_run, rows)
+def _columns(rows: Sequence[Row]) -> Data:
+    names = list(rows[0]) if rows else []
+    return dict(zip(names, plain([[row[name] for row in rows] for name in names]), strict=True))
 
 
-def files(send: object) -> Data:
-    """The log of the run so far, and a script that repeats it."""
-    if _run is None:
-        return {"error": "Python restarted, and this run was lost. Press Reset."}
-    chosen = {name: v for name, v in _run.setting.items() if v != SETTINGS[name].default}
-    extras = {name: v for name, v in (("changes", _run.changes), ("text", _run.text)) if v}
-    arguments = "".join(f"    {name}={value!r},\n" for name, value in (chosen | extras).items())
-    script = SCRIPT.format(arguments=arguments, steps=len(_run.log))
-    return {"log": _run.as_csv(), "script": script}
+def files(send: object, setup: Data, steps: int) -> Data:
+    """The log of a run's first `steps` steps, and a script that repeats them."""
+    run = _nearest(setup, steps)
+    while len(run.log) < steps and not run.over:
+        _checkpoints.step(run)
+    chosen = {name: v for name, v in run.setting.items() if v != SETTINGS[name].default}
+    arguments = [f"{name}={value!r}," for name, value in chosen.items()]
+    if run.changes:
+        arguments += ["changes=[", *(f"    {change!r}," for change in run.changes), "],"]
+    if run.text:
+        arguments.append(f"text={run.text!r},")
+    listed = "".join(f"    {line}\n" for line in arguments)
+    return {"log": run.as_csv(), "script": SCRIPT.format(arguments=listed, steps=len(run.log))}

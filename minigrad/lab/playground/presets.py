@@ -1,7 +1,12 @@
-"""Failures from the chapters, each followed by its cures. tests/lab/test_playground.py runs all."""
+"""Failures from the chapters, each followed by its cures.
+
+tests/lab/preset_promises.py holds each sentence to the numbers that the page draws.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+from minigrad.lab.playground.settings import Change
 
 
 class Preset(NamedTuple):
@@ -9,11 +14,13 @@ class Preset(NamedTuple):
     chapter: int
     watch: str
     setting: dict[str, Any]
-    changes: Sequence[Sequence[Any]] = ()
+    changes: Sequence[Change] = ()
+    original: Sequence[Change] | None = None  # the changes of the run that this one branches from
+    pick: int | None = None  # the step to show once the run is over
 
 
 _HOT_SPIRALS = {"model": "spirals", "optimizer": "momentum", "decay": "linear", "clip": "none"}
-_CALM_SPIRALS = {"model": "spirals", "optimizer": "momentum", "rate": 0.1, "steps": 250}
+_CALM_SPIRALS = _HOT_SPIRALS | {"decay": "none", "rate": 0.1, "steps": 250}
 _COPYING = {"model": "transformer", "task": "copy", "optimizer": "Adam", "rate": 0.1, "steps": 150}
 
 PRESETS = [
@@ -21,7 +28,7 @@ PRESETS = [
         "A run blows up",
         1,
         "With nothing to limit its steps, this recurrent network usually turns to NaN within "
-        "twenty of them. The gradient's norm leaves the chart on the way.",
+        "twenty of them. Just before, the gradient's norm leaps a thousandfold or more.",
         {"clip": "none"},
     ),
     Preset(
@@ -34,29 +41,40 @@ PRESETS = [
     Preset(
         "Too low a threshold",
         6,
-        "At 0.01 every step is clipped, and the loss only creeps down. Raise the threshold "
-        "while it runs, and watch the curve bend.",
-        {"threshold": 0.01},
+        "At 0.01 every step is clipped, and the loss only creeps down. At step 150 the threshold "
+        "goes up to 0.3, and the curve bends.",
+        {"threshold": 0.01, "scale": 0.5},
+        [(150, "threshold", 0.3)],
     ),
     Preset(
         "A limit on the stretch",
         19,
         "Nothing is clipped, but the recurrent matrix may stretch no vector by more than 0.9. The "
-        "gradient cannot grow on its way back, and the run lives.",
+        "gradient's norm stays small, and the run lives.",
         {"clip": "none", "constraint": "spectral", "radius": 0.9},
+    ),
+    Preset(
+        "Words turn to rubbish",
+        14,
+        "The network is writing its first words when, at step 200, someone mistypes the learning "
+        "rate. At step 201 the norm leaps, and the words are gone. Go back to step 200, lower the "
+        "rate again, and they stay.",
+        {"optimizer": "Adam", "rate": 0.01, "clip": "none", "steps": 240},
+        [(200, "rate", 0.3)],
+        pick=201,
     ),
     Preset(
         "Weights run away",
         10,
-        "At this rate the spiral network's largest weight grows more than tenfold. The loss "
-        "usually ends far from zero, and 1.1 is no better than guessing.",
+        "At this rate the spiral network's largest weight grows more than fivefold, and its units "
+        "leave the dashed ball far behind. The loss usually ends far from zero.",
         _HOT_SPIRALS,
     ),
     Preset(
         "Max norm holds them",
         10,
-        "The same run, with each unit's weights kept inside a ball of radius 2. No weight passes "
-        "2, and the loss comes close to zero as the rate falls.",
+        "The same run, with each unit's weights kept inside a ball of radius 2. The loss comes "
+        "close to zero as the rate falls, and the boundary follows the arms.",
         {**_HOT_SPIRALS, "constraint": "max norm"},
     ),
     Preset(
@@ -64,15 +82,24 @@ PRESETS = [
         14,
         "The network has learned its task when, at step 150, one batch arrives a thousand times "
         "too large. That single step wrecks the weights, and the loss does not come back.",
-        {**_CALM_SPIRALS, "clip": "none"},
+        _CALM_SPIRALS,
         [(150, "bad")],
+    ),
+    Preset(
+        "Go back and skip it",
+        14,
+        "This branch leaves that run at step 145, and learns nothing from the next ten batches. "
+        "The bad one is among them, so no weight moves, and the loss ends as low as before.",
+        _CALM_SPIRALS,
+        [(145, "skip", 10), (150, "bad")],
+        original=[(150, "bad")],
     ),
     Preset(
         "ZClip shrugs it off",
         12,
-        "The same bad batch meets a threshold that follows the recent norms. The raw norm leaps "
-        "as before, and the weights hardly notice.",
-        {**_CALM_SPIRALS, "clip": "ZClip"},
+        "The same bad batch meets a threshold that follows the recent norms, with no fixed cap on "
+        "top. The raw norm leaps as before, and the weights hardly notice.",
+        {**_CALM_SPIRALS, "clip": "ZClip", "cap": 0},
         [(150, "bad")],
     ),
     Preset(
@@ -86,7 +113,7 @@ PRESETS = [
         "QK-norm caps them",
         16,
         "With queries and keys normalised, no logit can pass 4. At the same rate, the loss now "
-        "falls almost to zero.",
+        "falls almost to zero, and the copy is right.",
         {**_COPYING, "qk_norm": "on"},
     ),
 ]

@@ -1,147 +1,155 @@
-"""The playground's settings, and a run that takes them one step at a time."""
+"""A run of the playground, which goes one step at a time and can be changed on the way."""
 
+import copy
 import csv
 import io
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import minigrad as mg
-from minigrad.lab.controls import Controls, Options, Range, checked
+from minigrad.lab.controls import checked
 from minigrad.lab.playground.models import MODELS
+from minigrad.lab.playground.settings import (
+    CHANGES,
+    CLIPPERS,
+    CONSTRAINTS,
+    LIMIT_THE_GLOBAL_NORM,
+    OPTIMIZERS,
+    SETTINGS,
+    Change,
+    checked_changes,
+    in_use,
+)
 
-OPTIMIZERS: dict[str, Callable[..., mg.train.Optimizer]] = {
-    "SGD": mg.train.SGDOptimizer,
-    "momentum": lambda rate, **options: mg.train.MomentumOptimizer(rate, 0.9, **options),
-    "Adam": lambda rate, **options: mg.train.AdamOptimizer(rate, beta2=0.95, **options),
-    "AdamW": lambda rate, **options: mg.train.AdamWOptimizer(rate, 0.1, beta2=0.95, **options),
-    "StableAdamW": mg.train.StableAdamWOptimizer,
-    "Adafactor": mg.train.AdafactorOptimizer,
-}
-FIXED_RULES: dict[str, Callable[[float], mg.clipping.Clipper]] = {
-    "global norm": mg.clipping.GlobalNorm,
-    "by tensor": mg.clipping.PerTensorNorm,
-    "by value": mg.clipping.Value,
-    "AGC": mg.clipping.AGC,
-}
-OTHER_RULES: dict[str, Callable[[], mg.clipping.Clipper]] = {
-    "none": lambda: mg.clipping.GlobalNorm(None),  # it only measures
-    "AutoClip": mg.clipping.AutoClip,
-    "ZClip": mg.clipping.ZClip,
-}
-CONSTRAINTS: dict[str, Callable[[float], Any]] = {
-    "none": lambda radius: None,
-    "max norm": mg.train.MaxNorm,
-    "spectral": mg.train.SpectralNorm,
-}
+Row = dict[str, float]
 
-SETTINGS: Controls = {
-    "model": Options("model", list(MODELS), "RNN"),
-    "scale": Range("starting scale", 0.1, 10, 1, log=True),
-    "optimizer": Options("optimizer", [*OPTIMIZERS, "Muon"], "SGD"),
-    "rate": Range("learning rate", 1e-4, 10, 1, log=True),
-    "warmup": Range("warm-up steps", 0, 500, 0, whole=True),
-    "decay": Options("rate decay", ["none", "linear"], "none"),
-    "clip": Options("clipping", ["none", *FIXED_RULES, "AutoClip", "ZClip"], "global norm"),
-    "threshold": Range("threshold", 1e-3, 1000, 1, log=True),
-    "constraint": Options("constraint", list(CONSTRAINTS), "none"),
-    "radius": Range("radius", 0.1, 20, 2, log=True),
-    "task": Options("task", ["text", "copy"], "text"),
-    "depth": Range("blocks", 1, 8, 1, whole=True),
-    "norm": Options("layer norm", ["pre", "post", "none"], "pre"),
-    "qk_norm": Options("QK-norm", ["off", "on"], "off"),
-    "soft_cap": Range("soft cap (0: off)", 0, 100, 0, whole=True),
-    "qk_clip": Range("QK-clip (0: off)", 0, 100, 0, whole=True),
-    "z_loss": Range("z-loss", 0, 0.01, 0),
-    "steps": Range("steps", 10, 5000, 300, log=True, whole=True),
-    "seed": Range("seed", 0, 99, 0, whole=True),
-}
 
-Change = Sequence[Any]  # (step, "rate" or "threshold", value), or (step, "bad")
+class Seen(NamedTuple):
+    """A step's batch, and the loss on each of its targets."""
+
+    inputs: np.ndarray
+    targets: np.ndarray
+    losses: np.ndarray
 
 
 class Run:
     """A run of the playground. The same arguments give the same run.
 
     - `text`: what a language model learns from. By default, the book's own prose.
-    - `changes`: what happens on the way, each before its step: `(120, "rate", 0.3)`,
-      `(150, "threshold", 5)`, or `(200, "bad")` for a bad batch.
+    - `changes`: what happens on the way, each just before its step.
+      `(120, "rate", 0.3)` changes a setting, which may be any of `CHANGES`.
+      `(150, "bad")` spoils that step's batch.
+      `(150, "skip", 10)` measures ten batches but learns nothing from them.
+      `(150, "reset")` makes the optimizer forget its state.
     - `setting`: any of `SETTINGS`. A number beyond its range is brought within it.
+
+    No change moves a batch, so runs with one seed meet the same batch at the same step.
     """
 
     def __init__(self, text: str = "", changes: Iterable[Change] = (), **setting: Any) -> None:
-        self.setting = setting = checked(SETTINGS, setting)
-        self.text, self.rate = text, setting["rate"]
-        self.plan(changes)
-        self.log: list[dict[str, float]] = []
+        self.setting = checked(SETTINGS, setting)
+        self.text, self.changes = text, checked_changes(changes)
+        self.now = dict(self.setting)  # with the changes so far
+        self.log: list[Row] = []
         self.dead = False
+        self._warmup_began = self._skip_until = 0
 
-        self.model = MODELS[setting["model"]](setting, text)
+        self.model = MODELS[self.setting["model"]](self.setting, text)
         for W in self.model.matrices:
-            W.assign(setting["scale"] * W)
-            W.constraint = CONSTRAINTS[setting["constraint"]](setting["radius"])
-        rule = setting["clip"]
-        clip = (
-            FIXED_RULES[rule](setting["threshold"]) if rule in FIXED_RULES else OTHER_RULES[rule]()
-        )
-        if setting["optimizer"] == "Muon":  # it takes the matrices, and Adam the rest
-            muon = [(self.model.matrices, mg.train.MuonOptimizer(self.rate_at))]
-            rest = OPTIMIZERS["Adam"](self.rate_at)
-            self.optimizer: Any = mg.train.GroupedOptimizer(muon, rest, clip, on_nonfinite="skip")
-        else:
-            make = OPTIMIZERS[setting["optimizer"]]
-            self.optimizer = make(self.rate_at, clip=clip, on_nonfinite="skip")
+            W.assign(self.setting["scale"] * W)
+        self.clip = CLIPPERS[self.now["clip"]](self.now)
+        self.optimizer = self._new_optimizer()
+        self._set_limits()
 
-    def plan(self, changes: Iterable[Change]) -> None:
-        """Replace the changes. Those for steps that have been taken have no effect."""
-        self.changes = [_checked_change(change) for change in changes]
+    def _new_optimizer(self) -> mg.train.Optimizer:
+        if self.now["optimizer"] == "Muon":  # it takes the matrices, and Adam the rest
+            muon = [(self.model.matrices, mg.train.MuonOptimizer(self._rate))]
+            rest = OPTIMIZERS["Adam"](self._rate)
+            return mg.train.GroupedOptimizer(muon, rest, self.clip, on_nonfinite="skip")
+        return OPTIMIZERS[self.now["optimizer"]](self._rate, clip=self.clip, on_nonfinite="skip")
 
-    def rate_at(self, step: int) -> float:
-        warmup, steps = self.setting["warmup"], self.setting["steps"]
-        falling = 1 - step / steps if self.setting["decay"] == "linear" else 1
-        return self.rate * min(1, (step + 1) / max(warmup, 1)) * falling
+    def _set_limits(self) -> None:
+        self.optimizer.clip = self.clip
+        self.model.follow(self.now)
+        for W in self.model.matrices:
+            W.constraint = CONSTRAINTS[self.now["constraint"]](self.now["radius"])
+
+    def _rate(self, iterations: int = 0) -> float:
+        """By the run's step: the optimizer's own count misses skipped and forgotten ones."""
+        step = len(self.log)
+        rising = min(1, (step - self._warmup_began + 1) / max(self.now["warmup"], 1))
+        falling = 1 - step / self.setting["steps"] if self.setting["decay"] == "linear" else 1
+        return self.now["rate"] * rising * falling
+
+    def _make_changes(self, due: dict[str, Any]) -> None:
+        before, self.now = self.now, self.now | {n: v for n, v in due.items() if n in SETTINGS}
+        if "warmup" in due:
+            self._warmup_began = len(self.log)
+        if "skip" in due:
+            self._skip_until = max(self._skip_until, len(self.log) + due["skip"])
+        clipping = ("clip", "threshold", "cap")
+        if in_use(before, *clipping) != in_use(self.now, *clipping):
+            self.clip = CLIPPERS[self.now["clip"]](self.now)
+        if "reset" in due or before["optimizer"] != self.now["optimizer"]:
+            self.optimizer = self._new_optimizer()
+        self._set_limits()
 
     @property
     def over(self) -> bool:
         return self.dead or len(self.log) >= self.setting["steps"]
 
     @np.errstate(all="ignore")  # overflow is what we came to see
-    def step(self) -> dict[str, float]:
+    def step(self) -> Row:
         """Take one step. Returns its row of the log. A step that is not finite ends the run."""
         if self.over:
             raise ValueError("this run is over. Make a new one.")
-        t, bad = len(self.log), False
-        for _, what, *value in (change for change in self.changes if change[0] == t):
-            if what == "bad":
-                bad = True
-            elif what == "rate":
-                (self.rate,) = value
-            elif self.setting["clip"] in FIXED_RULES:
-                self.optimizer.clip = FIXED_RULES[self.setting["clip"]](*value)
+        t, model = len(self.log), self.model
+        due = {c[1]: c[2] if c[1] in CHANGES else None for c in self.changes if c[0] == t}
+        if due:
+            self._make_changes(due)
 
-        seen = self.model.step(self.optimizer, bad)
-        gradients = {variable: g for g, variable in seen.pairs}
-        layers = {
-            name: float(mg.global_norm([gradients[variable] for variable in variables]))
+        inputs, targets = model.batch(bad="bad" in due)
+        logits = model.logits(inputs)
+        losses = mg.nn.sparse_softmax_cross_entropy_with_logits(labels=targets, logits=logits)
+        total = loss = mg.reduce_mean(losses)
+        if z_loss := in_use(self.now, "z_loss").get("z_loss"):
+            total = loss + z_loss * mg.nn.z_loss(logits)
+        pairs = self.optimizer.compute_gradients(total, model.variables)
+        self.seen, largest = Seen(inputs, targets, losses.numpy()), model.largest()
+
+        before, skipped = self._weights(), t < self._skip_until
+        self.dead = not skipped and not self.optimizer.apply_gradients(pairs)
+        report = None if skipped or self.dead else self.clip.report
+        if report:
+            model.after_update()
+
+        gradients = {variable: g for g, variable in pairs}
+        norms = {
+            f"grad_norm/{name}": float(mg.global_norm([gradients[v] for v in variables]))
+            for name, variables in model.layers.items()
+        }
+        threshold = report and self.now["clip"] in LIMIT_THE_GLOBAL_NORM and report.threshold
+        row = {
+            "step": t,
+            "loss": float(loss),
+            "grad_norm": math.hypot(*norms.values()),
+            "after clipping": report.clipped_norm if report else math.nan,
+            "learning_rate": self._rate(),
+            model.watched: largest,
+            "threshold": threshold or math.nan,
+            "skipped": int(skipped),
+        }
+        self.log.append(row | norms | _movement(before, self._weights()))
+        return self.log[-1]
+
+    def _weights(self) -> dict[str, np.ndarray]:
+        return {
+            name: np.concatenate([v.numpy().ravel() for v in variables], dtype=np.float64)
             for name, variables in self.model.layers.items()
         }
-        self.dead = not seen.taken
-        self.log.append(
-            {
-                "step": t,
-                "loss": seen.loss,
-                "grad_norm": math.hypot(*layers.values()),
-                "after clipping": math.nan
-                if self.dead
-                else self.optimizer.clip.report.clipped_norm,
-                "learning_rate": self.rate_at(t),
-                self.model.watched: seen.largest,
-                **layers,
-            }
-        )
-        return self.log[-1]
 
     def finish(self) -> "Run":
         """Take all the steps that are left. Returns the run."""
@@ -149,22 +157,29 @@ class Run:
             self.step()
         return self
 
+    def copy(self) -> "Run":
+        """A run that goes on alone from here, exactly as this one would."""
+        shared = {id(self.log): list(self.log), id(self.changes): self.changes}  # never altered
+        return copy.deepcopy(self, shared)
+
     def as_csv(self) -> str:
-        """The log, as `minigrad diagnose` reads it. The last columns are the layers' norms."""
+        """The log, as `minigrad diagnose` reads it. The last column has each step's changes."""
         file = io.StringIO()
-        rows: list[list[Any]]
-        rows = [[*self.log[0]], *([*row.values()] for row in self.log)] if self.log else []
-        csv.writer(file, lineterminator="\n").writerows(rows)
+        writer = csv.writer(file, lineterminator="\n")
+        if self.log:
+            writer.writerow([*self.log[0], "changes"])
+        for row in self.log:
+            made = [" ".join(map(str, what)) for step, *what in self.changes if step == row["step"]]
+            blank = {} if math.isfinite(row["threshold"]) else {"threshold": ""}
+            writer.writerow([*{**row, **blank}.values(), "; ".join(made)])
         return file.getvalue()
 
 
-def _checked_change(change: Change) -> tuple[Any, ...]:
-    match change:
-        case [int(step), "bad"] if step >= 0:
-            return step, "bad"
-        case [int(step), "rate" | "threshold" as name, value] if step >= 0:
-            return step, name, SETTINGS[name].check(value)
-    raise ValueError(
-        f'a change is (step, "rate", value), (step, "threshold", value) or (step, "bad"), '
-        f"not {change!r:.60}."
-    )
+def _movement(before: dict[str, np.ndarray], after: dict[str, np.ndarray]) -> Row:
+    """For each layer: the norm of its weights, that of its update, and the share that moved."""
+    updates = {name: after[name] - before[name] for name in before}
+    return {
+        **{f"weights/{name}": math.sqrt(w @ w) for name, w in before.items()},
+        **{f"update/{name}": math.sqrt(u @ u) for name, u in updates.items()},
+        **{f"moved/{name}": float(np.count_nonzero(u) / u.size) for name, u in updates.items()},
+    }

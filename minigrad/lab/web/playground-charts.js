@@ -1,44 +1,191 @@
-// @ts-nocheck
-// The playground's four charts, drawn from runs: { name, color, setup, columns, layers, watched, dead }.
+// The playground's charts against the step, which share a crosshair and a zoom.
 "use strict";
 
-globalThis.minigradRunCharts = (parent, colors) => {
-  const charts = Array.from({ length: 4 }, () => new minigradChart.Chart(parent));
-  const [INK, GREY] = [minigradPaint.INK, "#6e7781"];
+/**
+ * @typedef {import("./playground-runs.js").Run} Run
+ * @typedef {(number | null)[]} Values
+ * @typedef {Record<string, unknown>} Mark
+ */
 
-  // An explosion would flatten all the rest, so an axis stops at `ceiling`.
-  function axis(marks, ceiling, alwaysLog) {
-    const values = marks.flatMap((mark) => (Array.isArray(mark.y) ? mark.y : [])).filter((value) => value > 0);
-    const low = Math.max(values.reduce((a, b) => Math.min(a, b), ceiling), 1e-6);
-    const high = Math.min(values.reduce((a, b) => Math.max(a, b), low), ceiling);
-    const log = alwaysLog || high > 4 * low;
-    return { log, range: log ? [low / 1.3, high * 1.3] : [0.95 * low, 1.05 * high] };
+globalThis.minigradRunCharts = (() => {
+  const { taken } = minigradRuns;
+  const { description, label } = minigradSetup;
+  const { INK } = minigradPaint;
+  const LINK = "playground";
+  const DEAD = "✕ dead";
+  const SKY = 1e300; // above any axis
+
+  /** @type {(values: Values, range: number[]) => number[]} */
+  const within = (values, [from, to]) =>
+    values.slice(Math.max(Math.floor(from), 0), Math.ceil(to) + 1).flatMap((v) => (v ? [v] : [])).sort((a, b) => a - b);
+
+  /** @type {(sorted: number[]) => number | undefined} */
+  const middle = (sorted) => sorted[sorted.length >> 1];
+
+  /**
+   * An axis that fits `own` in the steps that are shown, and the middle of each of `others`.
+   * An explosion would flatten all the rest, so until a zoom it stops at `ceiling`.
+   * @param {Values[]} own
+   * @param {Values[]} others
+   * @param {number} ceiling
+   */
+  const fit = (own, others, ceiling) => (/** @type {number[]} */ range, /** @type {boolean} */ zoomed) => {
+    const ends = own.map((values) => within(values, range)).flatMap((all) => [all[0], all.at(-1)]);
+    const middles = others.map((values) => within(values, range)).map(middle);
+    const wanted = [...ends, ...(zoomed && ends.some(Boolean) ? [] : middles)].flatMap((v) => (v ? [v] : []));
+    if (!wanted.length) return { range: [0, 1] };
+    const least = Math.max(Math.min(...wanted), 1e-9);
+    const most = Math.max(Math.min(Math.max(...wanted), zoomed ? SKY : Math.max(ceiling, 2 * least)), least);
+    if (most > 5 * least) return { log: true, range: [least / 1.3, most * (most / least) ** 0.12] };
+    const room = 0.1 * (most - least) || 0.05 * most;
+    return { range: [least - room / 2, most + room] };
+  };
+
+  /**
+   * A run's line, in the colour of each step.
+   * @param {Run} run
+   * @param {string} column
+   * @param {Mark} look
+   * @returns {Mark[]}
+   */
+  function curve(run, column, look) {
+    const { columns: { step: x, [column]: y }, colors } = run;
+    const line = { kind: "line", x, y, color: colors.at(-1), ...look };
+    const named = { ...line, name: run.name || "Branch" };
+    const hues = [...new Set(colors)];
+    if (hues.length === 1) return [named];
+    const part = (/** @type {string} */ color) =>
+      y.map((v, i) => (colors[i] === color || colors[i + 1] === color ? v : null));
+    return [{ ...named, opacity: 0 }, ...hues.map((color) => ({ ...line, color, y: part(color) }))];
   }
 
-  return (runs) => {
-    const latest = runs.at(-1);
-    const line = (run, column, look) =>
-      ({ kind: "line", name: run.name, x: run.columns.step, y: run.columns[column], color: run.color, ...look });
-    const each = (column) => runs.map((run) => line(run, column, run === latest ? {} : { width: 1.1, opacity: 0.6 }));
-    const x = { label: "step", range: [0, Math.max(20, ...runs.map((run) => run.columns.step.length))] };
-    const deaths = runs.filter((run) => run.dead).map(({ columns, color }) =>
-      ({ kind: "rule", x: columns.step.at(-1), text: "✕ dead", color }));
-    const key = (marks) => marks.map(({ name, color }, i) => ({ kind: "key", text: name, color, row: i }));
-
-    const clips = latest && latest.setup.setting.clip !== "none";
-    const clipped = clips ? [line(latest, "after clipping", { name: "clipped", color: INK, width: 1 })] : [];
-    const palette = [...colors.slice(2), GREY];
-    const layers = (latest?.layers ?? []).map((name, i) =>
-      line(latest, name, { name, color: palette[i % 5], dashed: i >= 5, width: 1.1 }));
-    const watched = latest?.watched ?? "largest weight";
-    [
-      ["Loss", [...each("loss"), ...deaths], 1e3, false],
-      [clips ? "Gradient norm, raw and clipped" : "Gradient norm", [...each("grad_norm"), ...clipped, ...key(clipped)], 1e6, true],
-      ["Each layer's norm", [...layers, ...key(layers)], 1e6, true],
-      [`The ${watched}`, each(watched), 1e6, false],
-    ].forEach(([title, marks, ceiling, log], i) => {
-      const y = runs.length ? axis(marks, ceiling, log) : { range: [0, 1] };
-      charts[i].draw({ title, x, y, marks, link: "playground" });
+  /**
+   * Where the run was changed, and where it died.
+   * @param {Run} run
+   * @param {number} span the steps on the axis
+   * @param {boolean} labelled
+   * @returns {Mark[]}
+   */
+  function events(run, span, labelled) {
+    const all = run.setup.changes.map(([step, name]) => ({
+      step,
+      text: label(name).replace(/^a | batches| the.*/, ""),
+    }));
+    if (run.dead) all.push({ step: taken(run) - 1, text: DEAD });
+    const color = description.grey;
+    /** @type {Mark[]} */
+    const marks = run.setup.changes.filter(([, name]) => name === "skip").map(([step, , count]) => {
+      const [from, to] = [step - 0.5, step + Number(count) - 0.5];
+      return { kind: "area", x: [from, to, to, from], y: [1 / SKY, 1 / SKY, SKY, SKY], color, opacity: 0.15 };
     });
+    let free = -Infinity; // the first step at which a label would cover no other
+    for (const { step, text } of all.toSorted((a, b) => a.step - b.step)) {
+      marks.push({ kind: "rule", x: step, color, opacity: 0.6 });
+      const before = step - 0.3 * span > Math.max(free, 0); // where the curve is still calm
+      const align = before && (text !== DEAD || step > 0.7 * span) ? "right" : "left";
+      if (!labelled || step < free || (align === "left" && step > 0.7 * span)) continue;
+      marks.push({ kind: "text", text: `  ${text}  `, x: step, y: SKY, color, align });
+      free = align === "left" ? step + 0.3 * span : step;
+    }
+    return marks;
+  }
+
+  /** @param {Run} run */
+  function span(run) {
+    const { dead, original, setup } = run;
+    const own = dead
+      ? Math.min(Math.max(12, Math.round(1.5 * taken(run))), Number(setup.setting.steps))
+      : setup.setting.steps;
+    return Math.max(Number(own), original ? taken(original) : 0);
+  }
+
+  /** @type {Record<string, [string, (columns: Run["columns"], layer: string) => Values]>} */
+  const MEASURES = {
+    gradient: ["Each layer's gradient norm", (columns, layer) => columns[`grad_norm/${layer}`]],
+    update: [
+      "Each layer's update ÷ weights",
+      (columns, layer) =>
+        columns[`update/${layer}`].map((size, i) => size && size / (columns[`weights/${layer}`][i] || NaN) || null),
+    ],
+    moved: ["The share of weights that moved", (columns, layer) => columns[`moved/${layer}`]],
   };
-};
+
+  /**
+   * @param {(selector: string) => HTMLElement} part
+   * @param {(step: number) => void} onpick
+   */
+  function make(part, onpick) {
+    const charts = [".mg-charts", ".mg-charts", ".mg-charts", ".mg-layer-chart"].map(part).map((box) =>
+      Object.assign(new minigradChart.Chart(box), { onpick: (/** @type {number[]} */ [step]) => onpick(step) })
+    );
+
+    /** @type {(drawn: Run[], cursor: number, measure: string, raised?: Run) => void} */
+    return (drawn, cursor, measure, raised) => {
+      const current = drawn[drawn.length - 1];
+      const runs = drawn.filter(taken);
+      const close = runs.filter((run) => run === current || run === current.original || run === raised);
+      const main = close.length ? close : runs.slice(-1);
+      const x = { label: "step", range: [0, span(taken(current) || !runs.length ? current : main[0])] };
+      /** @type {Set<string>} */
+      const key = new Set();
+      /** @type {(run: Run) => Mark} */
+      const look = (run) =>
+        run === (raised ?? current)
+          ? { width: 1.5 }
+          : { width: 1, opacity: main.includes(run) || run === runs.at(-2) ? 0.55 : 0.3 };
+
+      /** @type {(chart: number, title: string, y: unknown, marks: Mark[]) => void} */
+      function draw(chart, title, y, marks) {
+        const at = { kind: "line", x: [cursor, cursor], y: [1 / SKY, SKY], color: INK, width: 1, opacity: 0.7 };
+        const all = [...marks, ...events(current, x.range[1], chart === 0), ...(cursor < 0 ? [] : [at])];
+        charts[chart].draw({ title, x, y, marks: all, link: LINK });
+      }
+
+      /** @type {(chart: number, title: string, column: string, ceiling: number, more?: Mark[]) => void} */
+      function compare(chart, title, column, ceiling, more = []) {
+        const of = (/** @type {Run[]} */ some) => some.map((run) => run.columns[column]);
+        const own = [...of(main), ...more.map((mark) => /** @type {Values} */ (mark.y))];
+        const value = current.columns[column]?.[cursor];
+        const dot = value ? [{ kind: "dots", x: [cursor], y: [value], color: current.colors[cursor] }] : [];
+        const curves = runs.flatMap((run) => curve(run, column, look(run)));
+        const y = current.columns[column]?.map((v) => (v && v > 1.5 * ceiling ? v : null)) ?? [];
+        const peaks = {
+          kind: "dots",
+          x: current.columns.step ?? [],
+          y,
+          color: current.colors[y.findIndex(Boolean)],
+          size: 0,
+        };
+        if (y.some(Boolean)) key.add("▲ above the chart: drag across it to see");
+        draw(chart, title, fit(own, of(runs), ceiling), [...curves, peaks, ...more, ...dot]);
+      }
+
+      const { columns, layers, watched } = current;
+      const after = columns["after clipping"] ?? [];
+      const y = after.map((size, i) => (size && size < 0.9999 * Number(columns.grad_norm[i]) ? size : null));
+      const cuts = y.some(Boolean);
+      const clipped = { kind: "dots", name: "after clipping", x: columns.step, y, color: INK, size: 2.6 };
+      const losses = main.map((run) => run.columns.loss);
+      const usual = losses.flatMap((loss) => [loss[0] ?? 0, middle(within(loss, x.range)) ?? 0]);
+      compare(0, "Loss", "loss", 1.4 * Math.max(0, ...usual));
+      compare(1, "Gradient norm", "grad_norm", 1e12, cuts ? [clipped] : []);
+      compare(2, watched.replace("l", "L"), watched, 1e12);
+      if (cuts) key.add("• the norm after clipping");
+      part(".mg-key").textContent = [...key].join("     ");
+
+      const [title, valuesOf] = MEASURES[measure];
+      const lines = Object.entries(taken(current) ? layers : {})
+        .map(([name, color]) => ({
+          kind: "line",
+          name,
+          color,
+          x: columns.step,
+          y: valuesOf(columns, name),
+          width: 1.1,
+        }));
+      draw(3, title, measure === "moved" ? { range: [-0.03, 1.08] } : fit(lines.map(({ y }) => y), [], 1e12), lines);
+    };
+  }
+
+  return { make, span, measures: Object.keys(MEASURES), showAll: () => minigradChart.zoom(LINK) };
+})();

@@ -1,228 +1,382 @@
-// @ts-nocheck
-// The playground's form and buttons. The training is in minigrad/lab/playground.
+// The playground's form and buttons. The training is in ../playground.
 "use strict";
+
+/**
+ * @typedef {import("./playground-setup.js").Setup} Setup
+ * @typedef {import("./playground-setup.js").Preset} Preset
+ * @typedef {import("./playground-runs.js").Run} Run
+ */
 
 (() => {
   const { element, download } = minigradDom;
-  const { number } = minigradPaint;
-  const KEPT = 4; // earlier runs
-  const box = document.querySelector(".mg-playground");
-  const part = (selector) => box.querySelector(selector);
-  const button = (name) => part(`[data-do="${name}"]`);
-  const { settings, needs, limits, presets, colors, example } = JSON.parse(part("script").textContent);
-  const drawCharts = minigradRunCharts(part(".mg-charts"), colors);
-  const [area, status] = [part("textarea"), part(".mg-status")];
-  const defaults = Object.fromEntries(Object.entries(settings).map(([name, one]) => [name, one.default]));
+  const { number, clamp } = minigradPaint;
+  const { description, defaults, applies, readsText, settingAt, withChange, withChanges, told } = minigradSetup;
+  const { taken, over } = minigradRuns;
+  const SKIPPED = 10; // batches, until the reader says otherwise in the history
+  const NOT_A_PRESET = "Each failure is followed by its cures. Try them in order.";
 
-  let setup = { setting: defaults, changes: [], text: "" }; // all that the address holds
-  let runs = [{ ...example, name: "Example", color: colors[1], setup }];
-  let run; // the one under way, which is the last of `runs` once it has taken a step
-  let wishes = []; // changes that have no step yet, because Python is in the middle of some
-  let [stepsWanted, busy, made, addressTimer] = [0, false, 0];
+  const box = /** @type {HTMLElement} */ (document.querySelector(".mg-playground"));
+  const part = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (box.querySelector(selector));
+  const input = (/** @type {string} */ selector) => /** @type {HTMLInputElement} */ (part(selector));
+  const button = (/** @type {string} */ name) => input(`[data-do="${name}"]`);
+  const [area, ownText] = [input("textarea"), input(".mg-own-text")];
+  const stepBox = input(".mg-step input");
+  const stepSlider = minigradControls.newSlider("picked step", () => pick(stepSlider.valueAsNumber));
 
-  const ask = (name, parameters) =>
-    minigradPython.ask(`minigrad.lab.playground.page:${name}`, parameters, (news) => say(news.status));
-  const taken = () => run?.columns?.step.length ?? 0;
-  const applies = (name, setting) => !needs[name] || needs[name][1].includes(setting[needs[name][0]]);
-  const readsText = ({ model, task }) => model === "RNN" || (model === "transformer" && task === "text");
+  let notice = { text: "", failed: false }; // it stands in for the run's own status
+  let addressTimer = 0;
+  let [measure] = minigradRunCharts.measures;
+  let earlierText = ""; // what a link or another run pushed out of the box
+  /** @type {Run | undefined} the run whose entry in the list is pointed at */
+  let raised;
 
-  function say(text, failed = false) {
-    status.textContent = text;
-    status.classList.toggle("mg-failed", failed);
-  }
+  const runs = new minigradRuns.Runs(show, (error) => say(error, true));
+  const drawCharts = minigradRunCharts.make(part, pick);
+  const showStep = minigradStepView.make(part);
+  const showHistory = minigradHistory.make(
+    part(".mg-history"),
+    (changes) => {
+      if (runs.picked !== undefined) runs.pick();
+      edit(withChanges(runs.current.setup, changes));
+    },
+  );
 
   // Showing
 
-  function summary({ setup: { setting, changes, text }, columns, dead }) {
-    const always = ["optimizer", "rate", "clip", "threshold"];
-    const words = Object.keys(settings)
-      .filter((name) => name !== "model" && applies(name, setting))
-      .filter((name) => always.includes(name) || setting[name] !== defaults[name])
-      .map((name) => `${settings[name].label.replace(/ \(.*/, "")} ${setting[name]}`);
-    if (text && readsText(setting)) words.push("your text");
-    if (changes.length) words.push("changed on the way");
-    const ending = dead ? `Dead at step ${columns.step.at(-1)}` : `Loss ${number(columns.loss.at(-1))}`;
-    return `${words.join(", ")}. ${ending}.`;
+  /** @param {string} text */
+  function say(text, failed = false) {
+    notice = { text, failed };
+    showStatus();
+  }
+
+  /** @type {(target: HTMLElement, text: string) => void} */
+  function write(target, text) {
+    if (target.textContent !== text) target.textContent = text; // else a press in progress is lost
+  }
+
+  function standing() {
+    const { current, picked } = runs;
+    const step = picked ?? taken(current) - 1;
+    const coming = current.setup.changes.filter(([when]) => when >= taken(current));
+    const next = coming.slice(0, 2).map((change) => `${told(change)} at step ${change[0]}`).join(", ");
+    const toCome = next && !over(current) ? ` To come: ${next}${coming.length > 2 ? ", and more" : ""}.` : "";
+    if (current === runs.example) return "This is an example. Press Start to train it here.";
+    if (step < 0) return `Press Start.${toCome}`;
+    if (!current.name && picked === undefined) return `Back at step ${step + 1}. Change something, and go on.${toCome}`;
+    if (current.dead && picked === undefined) {
+      return `This run died at step ${step}. Pick an earlier step, and go back.`;
+    }
+    const [loss, norm] = [current.columns.loss[step], current.columns.grad_norm[step]].map((value) => number(value));
+    const numbers = `Step ${step}: loss ${loss}, raw norm ${norm}.`;
+    return picked !== undefined
+      ? numbers
+      : over(current)
+      ? `Finished. ${numbers} Click a chart to pick a step.`
+      : numbers + toCome;
+  }
+
+  function showStatus() {
+    const status = part(".mg-status");
+    status.ariaLive = runs.training ? "off" : "polite";
+    status.classList.toggle("mg-failed", notice.failed);
+    write(status, notice.text || runs.progress || standing());
+  }
+
+  /** @param {Run} run */
+  function summary(run) {
+    const { setup, original, fork, dead, columns } = run;
+    const own = setup.changes.filter((change) =>
+      !original?.setup.changes.some((theirs) => `${theirs}` === `${change}`)
+    );
+    const gone = original?.setup.changes.filter(([step, name]) =>
+      !setup.changes.some((one) => one[0] === step && one[1] === name)
+    );
+    const changes = [
+      ...own.map((change) => `${told(change)} at step ${change[0]}`),
+      ...(gone ?? []).map((change) => `without ${told(change)}`),
+    ];
+    const start = original?.name
+      ? `leaves ${original.name.toLowerCase()} at step ${fork}`
+      : minigradSetup.summary(setup);
+    const ending = dead ? `Dead at step ${taken(run) - 1}.` : taken(run) ? `Loss ${number(columns.loss.at(-1))}.` : "";
+    return `${[start, ...changes.slice(0, 3), ...(changes.length > 3 ? ["and more"] : [])].join("; ")}. ${ending}`;
+  }
+
+  /** @type {WeakMap<Run, HTMLElement>} kept, so that a button outlives the steps of a run */
+  const entries = new WeakMap();
+
+  /** @param {Run} run */
+  function entry(run) {
+    const raise = (/** @type {Run | undefined} */ which) => () => {
+      raised = which;
+      showCharts();
+    };
+    const choose = element("button", { type: "button", className: "mg-run" });
+    choose.append(element("i", { className: "mg-swatch" }), element("b"), element("span"));
+    choose.onpointerenter = (event) => event.pointerType === "mouse" && raise(run)();
+    choose.onpointerleave = raise(undefined);
+    choose.onclick = () => run === runs.current || act(() => runs.select(run), true);
+    const remove = element("button", { type: "button" }, "✕");
+    remove.onclick = () => {
+      act(() => runs.remove(run));
+      button("start").focus({ preventScroll: true });
+    };
+    const item = element("li", {}, choose, remove);
+    entries.set(run, item);
+    return item;
   }
 
   function showRuns() {
-    const shown = runs.filter((one) => one.setup.setting.model === setup.setting.model);
-    drawCharts(shown);
-    part(".mg-runs").replaceChildren(...shown.map((one) => {
-      const swatch = element("i", { className: "mg-swatch", style: `background: ${one.color}` });
-      const remove = element("button", { type: "button", ariaLabel: `Remove ${one.name}`, hidden: one === run }, "✕");
-      remove.onclick = () => {
-        runs = runs.filter((other) => other !== one);
-        showRuns();
-        button("start").focus();
-      };
-      return element("li", {}, element("span", {}, swatch, element("b", {}, one.name), `: ${summary(one)}`), remove);
-    }));
-    box.dataset.steps = taken();
+    const list = part(".mg-runs");
+    const order = (/** @type {Run} */ run) => (run.name ? runs.all.indexOf(run) : Infinity);
+    const items = runs.drawn.filter(taken).sort((a, b) => order(a) - order(b)).map((run) => {
+      const item = entries.get(run) ?? entry(run);
+      const [choose, remove, swatch, name, words] =
+        /** @type {HTMLElement[]} */ ([...item.children, ...item.children[0].children]);
+      choose.ariaPressed = `${run === runs.current}`;
+      Object.assign(remove, { ariaLabel: `Remove ${run.name}`, hidden: run === runs.current });
+      swatch.style.background = run.colors.at(-1) ?? "";
+      write(name, `${run.name || "Branch"}:`);
+      write(words, ` ${summary(run)}`);
+      return item;
+    });
+    if (items.length !== list.children.length || items.some((item, i) => item !== list.children[i])) {
+      list.replaceChildren(...items);
+    }
+  }
+
+  function showCharts() {
+    const cursor = runs.training || (over(runs.current) && runs.picked === undefined) ? -1 : runs.shown[1];
+    const drawn = runs.drawn;
+    drawCharts(drawn, cursor, measure, drawn.find((run) => run === raised));
   }
 
   function showForm() {
+    const { current, picked, at, training } = runs;
+    const setting = settingAt(current.setup, picked ?? taken(current) - Number(over(current)));
     for (const [name, { row, show }] of Object.entries(rows)) {
-      const past = [...setup.changes.filter(([step]) => step <= taken()), ...wishes];
-      const value = past.findLast(([, what]) => what === name)?.[2] ?? setup.setting[name];
-      if (row.dataset.shown !== `${value}` || !row.contains(document.activeElement)) show(value);
-      row.dataset.shown = value;
-      row.hidden = !applies(name, setup.setting);
+      show(setting[name]);
+      row.hidden = !applies(name, setting);
     }
-    area.parentElement.hidden = !readsText(setup.setting);
-    const told = setup.changes.map(([step, what, value]) => `${what === "bad" ? "a bad batch" : `${what} ${value}`} at step ${step}`);
-    part(".mg-changes").hidden = !told.length;
-    part(".mg-changes span").textContent = `Changes on the way: ${told.length > 6 ? "…, " : ""}${told.slice(-6).join(", ")}.`;
-    button("start").textContent = stepsWanted > 1 ? "Pause" : taken() && !run.over ? "Go on" : "Start";
-    button("log").disabled = button("script").disabled = !taken();
-    button("bad").disabled = Boolean(run?.over);
-    status.ariaLive = stepsWanted > 1 ? "off" : "polite";
-    box.dataset.state = run?.dead ? "dead" : run?.over ? "over" : busy ? "running" : "paused";
+    part(".mg-text").hidden = !readsText(setting);
+    write(
+      part(".mg-now h2"),
+      training ? "Change it as it runs" : at ? `Change it at step ${at}` : "Change it, for a new run",
+    );
+    const ended = over(current) && picked === undefined;
+    for (const name of ["bad", "skip", "forget"]) button(name).disabled = ended;
+    const start = training
+      ? "Pause"
+      : !taken(current) || current === runs.example
+      ? "Start"
+      : over(current)
+      ? "Run again"
+      : "Go on";
+    write(button("start"), start);
+    button("back").disabled = picked === undefined;
+    button("step").disabled = over(current) && current !== runs.example;
+    button("log").disabled = button("script").disabled = !taken(current) || current === runs.example;
+    for (const field of [stepSlider, stepBox]) {
+      Object.assign(field, { max: minigradRunCharts.span(current) - 1, disabled: !taken(current) });
+      if (field === stepSlider || field !== document.activeElement) field.value = `${Math.max(runs.shown[1], 0)}`;
+    }
   }
+
+  function show() {
+    const { current, busy } = runs;
+    showStatus();
+    showForm();
+    showRuns();
+    showCharts();
+    showHistory(current.setup.changes, taken(current));
+    showStep(...runs.shown, runs.training);
+    const ending = current === runs.example ? "example" : current.dead ? "dead" : over(current) ? "over" : "paused";
+    Object.assign(box.dataset, {
+      steps: current === runs.example ? 0 : taken(current),
+      state: busy ? "running" : ending,
+    });
+  }
+
+  /** @param {Preset} [preset] */
+  function explain(preset) {
+    for (const one of box.querySelectorAll(".mg-presets button")) {
+      one.ariaPressed = `${one.textContent === preset?.name}`;
+    }
+    const link = preset && document.querySelector(`nav a[href^="${String(preset.chapter).padStart(2, "0")}-"]`);
+    const href = link?.getAttribute("href");
+    const chapter = preset && href ? [" See ", element("a", { href }, `chapter ${preset.chapter}`), "."] : [];
+    part(".mg-watch").replaceChildren(preset?.watch ?? NOT_A_PRESET, ...chapter);
+  }
+
+  // Acting
 
   function writeAddress() {
     clearTimeout(addressTimer);
-    history.replaceState(null, "", minigradAddress.write(setup));
+    const { setup, original } = runs.current;
+    history.replaceState(null, "", minigradAddress.write(setup, original?.setup.changes));
   }
 
-  function change(parts) {
-    setup = { ...setup, ...parts };
-    if (run) run.setup = setup;
-    clearTimeout(addressTimer);
-    addressTimer = setTimeout(writeAddress, 350); // Safari allows only a few changes a second
-  }
-
-  // Running
-
-  function reset(parts = {}) {
-    [run, stepsWanted, wishes] = [undefined, 0, []];
-    change(parts);
-    say("Press Start.");
-    minigradChart.zoom("playground");
-    showForm();
-    showRuns();
-  }
-
-  function dateWishes() {
-    if (!wishes.length) return;
-    const dated = new Map(wishes.splice(0).map(([, what, ...value]) => [what, [taken(), what, ...value]]));
-    const others = setup.changes.filter(([step, what]) => step !== taken() || !dated.has(what));
-    const changes = [...others, ...dated.values()].sort((a, b) => a[0] - b[0]);
-    if (changes.length <= minigradAddress.MAX_CHANGES) change({ changes });
-  }
-
-  function wish(what, ...value) {
-    wishes.push([undefined, what, ...value]);
-    if (!busy) dateWishes();
-    showForm();
-  }
-
-  function begin() {
-    runs = runs.filter((one) => one.name !== "Example").slice(-KEPT);
-    const { clip, constraint } = setup.setting;
-    const order = clip !== "none" ? [1, 2, 5, 3, 4] : constraint !== "none" ? [2, 5, 3, 4, 1] : [0, 4, 3, 2, 5];
-    const color = order.map((i) => colors[i]).find((one) => !runs.some((other) => other.color === one));
-    runs.push(Object.assign(run, { name: `Run ${++made}`, color }));
-  }
-
-  function record({ columns, ...news }) {
-    if (!run.columns) begin();
-    const joined = Object.entries(columns).map(([name, values]) => [name, [...(run.columns?.[name] ?? []), ...values]]);
-    Object.assign(run, news, { columns: Object.fromEntries(joined) });
-    stepsWanted = run.over ? 0 : Math.max(stepsWanted - columns.step.length, 0);
-    const [step, loss, norm] = ["step", "loss", "grad_norm"].map((name) => columns[name].at(-1));
-    if (run.dead) say(`This run died at step ${step}: its gradient or update was not finite.`, true);
-    else say(`${run.over ? "Finished. " : ""}Step ${step}: loss ${number(loss)}, raw norm ${number(norm)}.`);
-  }
-
-  async function train(steps) {
-    if (run?.over) reset();
-    run ??= { setup };
-    stepsWanted = steps;
-    if (busy) return showForm();
-    busy = true;
-    while (stepsWanted) {
-      dateWishes();
-      showForm();
-      const [mine, text] = [run, readsText(setup.setting) ? setup.text : ""];
-      const news = await ask("advance", [{ ...setup, text }, taken(), Math.min(stepsWanted, 20)])
-        .catch((error) => ({ error: error.message }));
-      if (mine !== run) continue;
-      if (news.error) {
-        stepsWanted = 0;
-        say(news.error, true);
-      } else record(news);
-      showRuns();
+  /**
+   * Everything that the reader does goes through here.
+   * @param {() => void} deed
+   * @param {boolean} [another] whether it brings up a run with another start
+   */
+  function act(deed, another = false) {
+    const { current, current: { setup } } = runs;
+    notice = { text: "", failed: false };
+    deed();
+    if (another) {
+      const { text } = runs.current.setup;
+      if (text) replaceText(text);
+      if (readsText(runs.current.setup.setting)) ownText.checked = Boolean(text);
+      part(".mg-text p").textContent = textFault();
+      explain();
     }
-    busy = false;
-    dateWishes();
-    showForm();
+    if (runs.current !== current && !runs.current.original) minigradRunCharts.showAll();
+    if (runs.current !== current || runs.current.setup !== setup) {
+      clearTimeout(addressTimer);
+      addressTimer = setTimeout(writeAddress, 350); // Safari allows only a few changes a second
+    }
+    runs.work();
   }
 
-  async function save(kind, name) {
-    const files = await ask("files", []).catch((error) => ({ error: error.message }));
-    if (files.error) return say(files.error, true);
-    download(name, files[kind]);
+  /** @param {Setup} setup */
+  function edit(setup) {
+    if (setup.changes.length > minigradSetup.MAX_CHANGES) {
+      return say("The history is full. Remove a change first.", true);
+    }
+    if (!minigradSetup.fork(runs.current.setup, setup)) explain();
+    act(() => runs.edit(setup));
   }
 
-  // Choosing
-
-  function explain(preset) {
-    for (const one of part(".mg-presets").children) one.ariaPressed = one.textContent === preset?.name;
-    const link = preset && document.querySelector(`nav a[href^="${String(preset.chapter).padStart(2, "0")}-"]`);
-    const chapter = link ? [" See ", element("a", { href: link.href }, `chapter ${preset.chapter}`), "."] : [];
-    part(".mg-watch").replaceChildren(preset?.watch ?? "Each failure is followed by its cures. Try them in order.", ...chapter);
+  /** @param {number} step */
+  function pick(step) {
+    const last = taken(runs.current) - 1;
+    if (last >= 0 && Number.isFinite(step)) act(() => runs.pick(clamp(Math.round(step), 0, last)));
   }
 
+  /** @param {string} text */
+  function replaceText(text) {
+    if (area.value && area.value !== text) earlierText = area.value;
+    area.value = text;
+    button("swap").hidden = !earlierText;
+  }
+
+  function textFault() {
+    const [length, [least, most]] = [[...area.value].length, description.limits];
+    const [has, limit] = [length, most].map((count) => count.toLocaleString("en"));
+    if (!ownText.checked || (length >= least && length <= most)) return "";
+    return `Your text has ${has} characters. Give from ${least} to ${limit}, or untick it.`;
+  }
+
+  /** @param {Setup} setup */
+  function withText(setup) {
+    const usable = readsText(setup.setting) && ownText.checked && !textFault();
+    return { ...setup, text: usable ? area.value.toWellFormed() : "" };
+  }
+
+  /** @param {number} steps */
+  function train(steps) {
+    if (steps && readsText(runs.current.setup.setting) && textFault()) say(textFault(), true);
+    else act(() => runs.train(steps));
+  }
+
+  /** @type {(name: string, value: string | number) => void} */
   function choose(name, value) {
-    rows[name].show(value);
-    const underWay = run && !run.over && (busy || taken());
-    if (underWay && ["rate", "threshold"].includes(name)) return wish(name, value);
-    explain();
-    reset({ setting: { ...setup.setting, [name]: value } });
+    const { setup } = runs.current;
+
+    if (name in description.changes) {
+      const { at } = runs;
+      const dropped = setup.changes.find(([step, what]) => what === name && step > at);
+      const changed = withChange(setup, [at, name, value]);
+      if (at) edit(changed);
+      else act(() => runs.begin(changed));
+      if (!at) explain();
+      if (dropped) say(`This replaces the later change to ${told(dropped)} at step ${dropped[0]}.`);
+      return;
+    }
+    const changes = name === "model" ? [] : setup.changes; // what befell one model says nothing of another
+    if (runs.picked !== undefined) runs.pick();
+    edit(withText({ ...setup, setting: { ...setup.setting, [name]: value }, changes }));
+  }
+
+  /** @param {Preset} preset */
+  function play(preset) {
+    act(() => {
+      runs.begin({ setting: { ...defaults, ...preset.setting }, changes: preset.changes, text: "" }, preset.original);
+      minigradRunCharts.showAll();
+      runs.toPick = preset.pick ?? undefined;
+      runs.train(Infinity);
+    }, true);
+    explain(preset);
   }
 
   function readAddress() {
-    if (!location.hash.includes("=")) return; // a heading
-    const read = minigradAddress.read(location.hash, settings, limits[1]);
-    area.value = read.setup.text;
-    explain();
-    reset({ ...read.setup, text: area.value });
-    if (read.mended.length) say(`The link had unusable values for ${read.mended.join(", ")}. They were replaced or left out.`, true);
+    const read = minigradAddress.read(location.hash);
+    if (!read) return;
+    runs.remove(runs.example);
+    act(() => runs.begin(read.setup, read.original), true);
+    clearTimeout(addressTimer); // the link stays as it came, until the reader changes something
+    say(read.faults.join(" "), read.faults.length > 0);
   }
 
+  /** @type {(kind: string, name: string) => Promise<void>} */
+  async function save(kind, name) {
+    const files = await runs.ask("files", runs.current.setup, taken(runs.current));
+    say(files.error ?? "", Boolean(files.error));
+    if (!files.error) download(name, files[kind]);
+  }
+
+  /** @type {Record<string, { row: HTMLElement, show: (value: string | number) => void }>} */
   const rows = {};
-  for (const group of box.querySelectorAll("[data-settings]")) {
-    for (const name of group.dataset.settings.split(" ")) {
-      rows[name] = minigradControls.control(settings[name], (value) => choose(name, value), true);
-      group.append(rows[name].row);
-    }
+  for (const [name, control] of Object.entries(description.settings)) {
+    rows[name] = minigradControls.control(control, (/** @type {string | number} */ value) => choose(name, value), true);
   }
-  part(".mg-presets").append(...presets.map((preset) => element("button", {
-    type: "button",
-    onclick() {
-      area.value = "";
-      explain(preset);
-      reset({ setting: { ...defaults, ...preset.setting }, changes: preset.changes, text: "" });
-      train(Infinity);
-    },
-  }, preset.name)));
-  area.previousElementSibling.append(` (${limits[0]} to ${limits[1].toLocaleString("en")} characters)`);
-  area.oninput = () => {
-    const text = area.value.toWellFormed();
-    const tooLong = [...text].length > limits[1];
-    explain();
-    reset({ text: tooLong ? [...text].slice(0, limits[1]).join("") : text });
-    if (!tooLong) return;
-    area.value = setup.text;
-    say(`Only the first ${limits[1].toLocaleString("en")} characters of your text were kept.`, true);
-  };
+  const [changing, fixed] = [part(".mg-now .mg-controls"), part(".mg-start .mg-controls")];
+  for (const name of new Set(["rate", ...Object.keys(rows)])) {
+    (name in description.changes ? changing : fixed).append(rows[name].row);
+  }
+  for (const model of new Set(description.presets.map(({ setting }) => `${setting.model ?? defaults.model}`))) {
+    const presets = description.presets.filter(({ setting }) => (setting.model ?? defaults.model) === model);
+    const buttons = presets.map((preset) =>
+      element("button", { type: "button", onclick: () => play(preset) }, preset.name)
+    );
+    part(".mg-presets").append(element("span", {}, model), element("div", {}, ...buttons));
+  }
 
-  button("start").onclick = () => train(stepsWanted > 1 ? 0 : Infinity);
+  ownText.onchange = area.oninput = (/** @type {Event} */ event) => {
+    if (event.target === area) ownText.checked = area.value !== "";
+    edit(withText(runs.current.setup));
+    part(".mg-text p").textContent = textFault();
+  };
+  button("swap").onclick = () => {
+    replaceText(earlierText);
+    area.dispatchEvent(new Event("input"));
+  };
+  stepBox.before(stepSlider);
+  stepBox.onchange = () => {
+    pick(stepBox.valueAsNumber);
+    stepBox.value = stepSlider.value;
+  };
+  const measures = minigradControls.control(
+    { label: "show", values: minigradRunCharts.measures, default: measure },
+    (chosen) => {
+      measure = chosen;
+      showCharts();
+    },
+  );
+  measures.show(measure);
+  part(".mg-measures").append(measures.row);
+  button("start").onclick = () => train(runs.training ? 0 : Infinity);
   button("step").onclick = () => train(1);
-  button("reset").onclick = () => reset();
-  button("bad").onclick = () => wish("bad");
-  button("forget").onclick = () => reset({ changes: [] });
+  button("back").onclick = () => {
+    act(() => runs.branch(runs.at));
+    button("start").focus({ preventScroll: true });
+  };
+  button("reset").onclick = () => act(() => runs.begin(runs.current.setup));
+  button("bad").onclick = () => edit(withChange(runs.current.setup, [runs.at, "bad"]));
+  button("skip").onclick = () => edit(withChange(runs.current.setup, [runs.at, "skip", SKIPPED]));
+  button("forget").onclick = () => edit(withChange(runs.current.setup, [runs.at, "reset"]));
   button("log").onclick = () => save("log", "playground-log.csv");
   button("script").onclick = () => save("script", "playground_run.py");
   button("link").onclick = async () => {
@@ -237,8 +391,6 @@
   addEventListener("hashchange", readAddress);
 
   explain();
-  say("Press Start. The charts show a run of this set-up.");
-  showForm();
-  showRuns();
+  show();
   readAddress();
 })();
