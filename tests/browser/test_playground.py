@@ -16,6 +16,7 @@ from minigrad.lab.playground import Run
 from minigrad.lab.playground.presets import PRESETS
 from minigrad.lab.playground.settings import CHANGES, SETTINGS
 from tests.browser.checks import barriers
+from tests.browser.hands import Finger, centre_on, within
 from tests.browser.served import HTML, open_page, serving
 from tests.lab.preset_promises import Drawn, broken, words_stay
 
@@ -202,7 +203,8 @@ def test_a_history_is_edited_and_carried_by_the_link_the_log_and_the_script(page
     script = download(page, "Download a script")
     assert all(f"{change}," in script for change in changes)
 
-    enter(page, "picked step", 5)
+    enter(page, "picked step", 4)
+    press(page, "Step")
     assert "skipped" in page.locator(".mg-fate").inner_text()
     assert page.locator(".mg-layers td:last-child").all_inner_texts() == ["0%"] * 3
     assert re.search(r"\d{3}", page.locator(".mg-batch").inner_text())
@@ -297,15 +299,18 @@ def test_the_readers_text_stays_text_and_is_never_lost(page):
     assert area.input_value() == TEXT and quote("再来") in link(page)
 
 
-def test_a_zoom_by_touch_refits_the_axis(page):
+def test_a_swipe_changes_nothing_and_a_zoom_by_touch_refits_the_axis(page):
     follow(page, f"{SPIRALS}&changes=50_bad")
     press(page, "Start")
     assert panels(page)[1]["y"]["range"][1] > 100
-    (x, y), (end, _) = pixel(page, 10), pixel(page, 40)
-    screen = page.context.new_cdp_session(page)
-    for kind, places in (("Start", [x]), ("Move", [x + 20]), ("Move", [end]), ("End", [])):
-        touches = [{"x": at, "y": y} for at in places]
-        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
+    finger, before = Finger(page), link(page)
+    for part in page.locator(".mg-charts canvas, .mg-playground [type=range]:visible").all():
+        centre_on(part)
+        finger.swipe_up(*within(part, 0.3))
+    assert link(page) == before and panels(page)[1]["x"]["range"] == [0, 60]
+    assert page.locator("[data-do=back]").is_disabled()  # no step was picked
+
+    finger.drag(pixel(page, 10), pixel(page, 40))
     norm = panels(page)[1]
     assert norm["x"]["range"] == pytest.approx([10, 40], abs=0.5) and norm["y"]["range"][1] < 10
     page.get_by_role("button", name="Show all").first.click()

@@ -41,6 +41,8 @@
     },
   );
 
+  const looksBack = () => runs.picked !== undefined && runs.picked < taken(runs.current) - 1;
+
   // Showing
 
   /** @param {string} text */
@@ -174,7 +176,7 @@
       : "Go on";
     write(button("start"), start);
     button("back").disabled = picked === undefined;
-    button("step").disabled = over(current) && current !== runs.example;
+    button("step").disabled = over(current) && current !== runs.example && !looksBack();
     button("log").disabled = button("script").disabled = !taken(current) || current === runs.example;
     for (const field of [stepSlider, stepBox]) {
       Object.assign(field, { max: minigradRunCharts.span(current) - 1, disabled: !taken(current) });
@@ -368,7 +370,7 @@
   measures.show(measure);
   part(".mg-measures").append(measures.row);
   button("start").onclick = () => train(runs.training ? 0 : Infinity);
-  button("step").onclick = () => train(1);
+  button("step").onclick = () => (looksBack() ? pick(runs.at + 1) : train(1));
   button("back").onclick = () => {
     act(() => runs.branch(runs.at));
     button("start").focus({ preventScroll: true });
