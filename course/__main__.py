@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from course import mutating, proving, settings, sources, tables, workbooks
+from course import gradebook, mutating, proving, settings, sources, tables, workbooks
 from course.sources import CourseError, Exercise
 
 
@@ -65,8 +65,6 @@ def release(options: argparse.Namespace) -> None:
 
 
 def grade(options: argparse.Namespace) -> None:
-    from course import gradebook  # with IPython, which the other commands do without
-
     options.out = options.out or gradebook.usual_place(options.folder)
     kept = settings.recall(options, make_parser())
     if options.column and not options.roster:
@@ -110,7 +108,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--keep", action="store_true", help="pass over workbooks that exist")
     add("--source", action="store_true", help="for nbgrader: with solutions and hidden tests")
 
-    marking = commands.add_parser("grade", help="grade a folder or zip (runs the students' code)")
+    marking = commands.add_parser("grade", help="grade a folder or zip, in a sandbox")
     add = marking.add_argument
     add("--roster", type=Path, metavar="FILE", help="the gradebook's export, to be filled in")
     add("--column", metavar="TITLE", help="the roster's column for the marks, or words of it")
@@ -119,7 +117,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--fresh", action="store_true", help="forget the options of the last grading")
     add("--out", type=Path, help="where the grades go (default: DIR/_grades, or beside a zip)")
     add("--timeout", type=positive, help="seconds a cell (default: 30)")
-    add("--jobs", type=positive, help="answers at once (default: one to a core)")
+    add("--jobs", type=positive, help="students at once (default: one to a core)")
+    add("--unsafe", action="store_true", help="run answers in your own Python, with your rights")
 
     for command, action in ((checking, check), (releasing, release), (marking, grade)):
         command.set_defaults(action=action)
@@ -147,6 +146,9 @@ def main(arguments: list[str]) -> int:
     except OSError as error:
         print(f"{error}. Check the path, and close any program that has it open.", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return 130
     return 0
 
 

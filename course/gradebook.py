@@ -1,6 +1,7 @@
 """`course grade`: from a platform's download to the files that go back into it."""
 
 import argparse
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -13,12 +14,13 @@ from course import (
     overrides,
     overview,
     platforms,
+    proving,
     reports,
     settings,
     submissions,
     tables,
 )
-from course.grading import Grader
+from course.grading import Grader, Mark
 from course.platforms import Student
 from course.reports import Record
 from course.roster import ANONYMOUS, Roster
@@ -79,20 +81,14 @@ def grade(options: argparse.Namespace, exercises: list[Exercise], kept: settings
         out.mkdir(parents=True, exist_ok=True)
         own_marks.write_bytes(tables.written([overrides.TITLES], "utf-8-sig"))
 
-    numbers = ", ".join(exercise.number for exercise in exercises)
-    print(f"Grading {numbers} for {len(everyone)} student(s). This runs their code.", flush=True)
-    grader, records = Grader(options.timeout or 30, bool(options.partial)), []
-    pool = ThreadPoolExecutor(machine.kernels_at_once(options.jobs))
-    try:
-        marks = pool.map(lambda each: grader.marks(each.answers, exercises), handed_in)
-        for done, record in enumerate(map(Record, handed_in, marks, by_hand), 1):
-            records.append(record)
-            name, score = record.submission.student.label, tables.shown(record.score(exercises))
-            print(f"  [{done}/{len(everyone)}] {name!r}: {score}", flush=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    marks = _marks(options, handed_in, exercises)
+    records = list(map(Record, handed_in, marks, by_hand))
 
     results, present = reports.files(records, exercises), records[: len(students)]
+    flagged = [r.submission.student for r in records if any(m.flagged for m in r.marks.values())]
+    remarks += _listed(
+        "Flagged for changing NumPy, minigrad or a check, so see grades.csv", flagged
+    )
     remarks += _listed("Late", [student for student in students if student.late])
     empty = [record.submission.student for record in present if not record.submission.answers]
     remarks += _listed("No answer in what they handed in, so see their notes in grades.csv", empty)
@@ -117,10 +113,35 @@ def grade(options: argparse.Namespace, exercises: list[Exercise], kept: settings
     print(f"Wrote {names}, and a page for each student in feedback, to {out}")
 
 
+def _marks(
+    options: argparse.Namespace, handed_in: list[Submission], exercises: list[Exercise]
+) -> list[dict[str, Mark]]:
+    numbers = ", ".join(exercise.number for exercise in exercises)
+    where = "with all of your rights" if options.unsafe else "in a sandbox"
+    print(f"Grading {numbers} for {len(handed_in)} student(s), {where}.", flush=True)
+    grader = Grader(options.timeout or 30, bool(options.partial), options.unsafe)
+    pool, marks = ThreadPoolExecutor(machine.kernels_at_once(options.jobs)), []
+    try:
+        if not options.unsafe:
+            proving.in_the_sandbox(grader, exercises)
+        start = time.monotonic()
+        graded = pool.map(lambda each: grader.marks(each.answers, exercises).final, handed_in)
+        for done, (submission, own) in enumerate(zip(handed_in, graded), 1):
+            marks.append(own)
+            name, score = submission.student.label, sum(mark.points for mark in own.values())
+            minutes = round((time.monotonic() - start) / done * (len(handed_in) - done) / 60)
+            left = f" (about {minutes} min left)" if minutes and done >= 5 else ""
+            print(f"  [{done}/{len(handed_in)}] {name!r}: {tables.shown(score)}{left}", flush=True)
+    finally:
+        grader.close()
+        pool.shutdown(cancel_futures=True)
+    return marks
+
+
 def _mark_late(students: list[Student], due: datetime) -> list[str]:
     for student in students:
-        if time := student.submitted:  # Blackboard's has no zone, and is compared by the clock
-            student.late = time > (due.astimezone() if time.tzinfo else due.replace(tzinfo=None))
+        if when := student.submitted:  # Blackboard's has no zone, and is compared by the clock
+            student.late = when > (due.astimezone() if when.tzinfo else due.replace(tzinfo=None))
     undated = not any(student.submitted for student in students)
     return ["--due was not used: this download does not say when work was handed in."] * undated
 

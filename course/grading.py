@@ -1,16 +1,27 @@
-"""Gives each answer its mark, by the original tests."""
+"""Gives each answer its mark, by the original tests.
 
-import functools
+An answer can read all that its Python has been sent. So a student's answers first meet the visible
+checks, on nothing but their own code, and only those runs put words into feedback. Then hidden
+tests and solutions go in, and what comes back is a verdict and a choice among the author's hints.
+"""
+
+import builtins
+import contextlib
 import math
+import threading
+import time
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from course import idle, running
-from course.running import Job, Outcome
+from course.running import Outcome, Pythons, Session
 from course.sources import Exercise
 from course.submissions import Answer
-from course.tally import Test
+from minigrad.lab.exercises.failures import HIDDEN_FAILURE
+
+Steps = tuple[str, ...]
+ON_SOLUTIONS = "With the book's solution in place of each step that failed:"
 
 
 class Mark(NamedTuple):
@@ -18,91 +29,191 @@ class Mark(NamedTuple):
     reason: str  # one line, and empty for a pass
     detail: str = ""
     hint: str = ""  # the check's own words for the mistake
+    flagged: bool = False  # for tampering
+
+
+class Marks(NamedTuple):
+    """One student's, by exercise id."""
+
+    final: dict[str, Mark]
+    visible: dict[str, Mark]  # as Check would give them, with no hidden test
 
 
 MISSING, UNTOUCHED = Mark(0, "No answer cell was found."), Mark(0, "Not attempted.")
 BORROWED = Mark(0, "Took the reference.")
 
 
-@dataclass(frozen=True)
 class Grader:
-    timeout: int
-    partial: bool = False
+    """Threads may share one. `timeout` is for each cell, and `deadline`, in seconds, for all."""
 
-    def marks(self, answers: dict[str, Answer], exercises: list[Exercise]) -> dict[str, Mark]:
-        """One student's, by exercise id."""
-        marks: dict[str, Mark] = {}
+    def __init__(
+        self, timeout: int, partial: bool = False, unsafe: bool = False, deadline: float = math.inf
+    ) -> None:
+        self._timeout, self._partial = timeout, partial
+        self._deadline = time.monotonic() + deadline
+        self._pythons = Pythons(unsafe)
+        self._tallies: dict[tuple[str, str], Outcome] = {}
+        self._tallying, self._authors = threading.Lock(), Session(self._pythons)
+
+    def close(self) -> None:
+        """End all that is running, and start nothing more."""
+        self._pythons.stop()
+
+    def unsolved(self, exercise: Exercise) -> str:
+        """Why its own solution would not get its points, if it would not."""
+        with self._tallying:
+            answer = _answer(exercise, [exercise.solution], (exercise.groundwork,))
+            outcome = self._run(self._authors, answer, exercise.test_code(hidden=True))
+        return (
+            "" if outcome.end == "passed" else outcome.text or self._mark(exercise, outcome).reason
+        )
+
+    def marks(self, answers: dict[str, Answer], exercises: list[Exercise]) -> Marks:
+        unmarked = {e.id: mark for e in exercises if (mark := _unmarked(answers.get(e.id)))}
+        tried = [exercise for exercise in exercises if exercise.id not in unmarked]
+        marks = Marks(dict(unmarked), dict(unmarked))
+        shown: dict[str, tuple[running.Answer, Outcome]] = {}
         ends: dict[str, str] = {}
-        for exercise in exercises:
-            answer = answers.get(exercise.id)
-            if not answer or answer.untouched or answer.borrowed:
-                marks[exercise.id] = (
-                    MISSING if not answer else BORROWED if answer.borrowed else UNTOUCHED
-                )
-                continue
-            outcomes = []
-            bases = _bases(exercise, answers, ends)
-            for base in bases:
-                outcomes.append(self._run(exercise, base, answer.cells))
-                if outcomes[-1].end == "passed":
-                    break
-            outcome = outcomes[-1] if outcomes[-1].end == "passed" else outcomes[0]
-            ends[exercise.id], mark = outcome.end, self._mark(exercise, outcome)
-            # An exploration's answer is one finding, which has no parts.
-            if self.partial and outcome.end == "failed" and exercise.kind != "explore":
-                share = self._share(exercise, bases[0], answer.cells)
-                hundredths = math.floor(round(100 * share * exercise.points, 6))
-                mark = mark._replace(points=hundredths / 100)
-            marks[exercise.id] = mark
+        with contextlib.closing(Session(self._pythons)) as session:
+            for exercise in tried:
+                answer = _as_handed_in(exercise, answers, exercises, shown)
+                shown[exercise.id] = answer, self._run(session, answer, exercise.test_code())
+                marks.visible[exercise.id] = self._mark(exercise, shown[exercise.id][1])
+            for exercise in tried:
+                bases = _bases(exercise, answers, ends)
+                ends[exercise.id], mark = self._final(session, exercise, bases, *shown[exercise.id])
+                marks.final[exercise.id] = mark
         return marks
 
+    def _final(
+        self,
+        session: Session,
+        exercise: Exercise,
+        bases: list[Steps],
+        answer: running.Answer,
+        shown: Outcome,
+    ) -> tuple[str, Mark]:
+        outcomes, tests = [], exercise.test_code(hidden=True)
+        for base in bases:
+            if shown.end == "tampered" or (base == answer.earlier and shown.end != "passed"):
+                outcomes.append(shown)
+            else:
+                secret = self._run(session, answer._replace(earlier=base), tests)
+                outcomes.append(self._censored(exercise, secret, shown))
+            if outcomes[-1].end in ("passed", "tampered"):
+                outcomes.reverse()
+                break
+        outcome = outcomes[0]
+        mark = self._mark(exercise, outcome)
+        # An exploration's answer is one finding, which has no parts.
+        if self._partial and outcome.end == "failed" and exercise.kind != "explore":
+            tally = self._run(session, answer._replace(earlier=bases[0]), tests, tally=True)
+            if tally.end == "tampered":
+                return tally.end, self._mark(exercise, self._censored(exercise, tally, shown))
+            hundredths = round(100 * self._share(exercise, tally.held) * exercise.points, 6)
+            mark = mark._replace(points=math.floor(hundredths) / 100)
+        return outcome.end, mark
+
+    def _censored(self, exercise: Exercise, secret: Outcome, shown: Outcome) -> Outcome:
+        """With no word that the answer chose."""
+        if secret.end != "failed":
+            return Outcome(secret.end, hint="changes the check" * (secret.end == "tampered"))
+        known = self._tally(exercise, exercise.solution).hints
+        hint = secret.hint if secret.hint in {text[: running.MAX_HINT] for text in known} else ""
+        is_error = isinstance(getattr(builtins, secret.raised, None), type)
+        raised = secret.raised if is_error else ""
+        said = f"\nHint:     {hint}" if hint else f"\nIt raised {raised}." if raised else ""
+        if shown.end == "passed":
+            return Outcome("failed", HIDDEN_FAILURE + said, hint, raised)
+        more = f"\n\n{ON_SOLUTIONS}{said}" if said and (not hint or hint != shown.hint) else ""
+        return Outcome("failed", (shown.text + more).strip(), hint, raised)
+
     def _run(
-        self, exercise: Exercise, base: tuple[str, ...], cells: list[str], tally: bool = False
+        self, session: Session, answer: running.Answer, check: str, tally: bool = False
     ) -> Outcome:
-        seed = zlib.crc32(exercise.hidden.encode()) % 10**6  # the same cases for everyone, always
-        job = Job([*base], cells, exercise.test_code(hidden=True), exercise.module, seed, tally)
-        return running.run(job, self.timeout)
+        seconds = min(self._timeout, self._deadline - time.monotonic())
+        return session.run(answer, check, seconds, tally) if seconds > 0 else Outcome("timed out")
 
     def _mark(self, exercise: Exercise, outcome: Outcome) -> Mark:
-        if outcome.end == "passed":
-            return Mark(exercise.points, "")
-        if outcome.end == "crashed":
-            return Mark(0, "Crashed Python.")
-        if outcome.end == "timed out":
-            reason = f"Ran for over {self.timeout} seconds and was stopped."
-            return Mark(0, f"{reason} Is there an endless loop?")
-        first, detail = outcome.errors[0], "\n\n".join(error.text for error in outcome.errors)
-        reason = "Failed the check." if first.name == "CheckFailed" else f"Raised {first.name}."
-        return Mark(0, reason, detail, first.hint)
+        match outcome.end:
+            case "passed":
+                return Mark(exercise.points, "")
+            case "tampered":
+                reason = f"Flagged: the answer {' '.join(outcome.hint.split())}."
+                return Mark(0, reason, outcome.text, "Flagged for tampering.", flagged=True)
+            case "timed out":
+                reason = f"Ran for over {self._timeout} seconds and was stopped."
+                return Mark(0, f"{reason} Is there an endless loop?")
+            case "out of memory":
+                return Mark(0, "Used too much memory, and was stopped.")
+            case "crashed":
+                return Mark(0, "Crashed Python.")
+        raised = f"Raised {outcome.raised}." if outcome.raised else ""
+        reason = raised if raised and not outcome.hint else "Failed the check."
+        return Mark(0, reason, outcome.text, raised or outcome.hint)
 
-    def _share(self, exercise: Exercise, base: tuple[str, ...], cells: list[str]) -> float:
-        """The part of the tests that it passes. A free test counts only if the answer fails it."""
-        held = self._run(exercise, base, cells, tally=True).held
-        every, free = _landmarks(self, exercise)
-        at_stake = every - (free & held)
-        return len(at_stake & held) / len(at_stake) if every - held else 0
+    def _share(self, exercise: Exercise, held: frozenset[int]) -> float:
+        """The part of the tests that it passes. A free test counts only if the answer fails it.
+
+        The free ones are those that the starter passes, or that doing nothing would.
+        """
+        solved = self._tally(exercise, exercise.solution)
+        unsolved = [exercise.starter, *idle.answers(exercise.starter)]
+        free = (solved.held - solved.demanding).union(
+            *(self._tally(exercise, code).held for code in unsolved)
+        )
+        at_stake = solved.held - (free & held)
+        return len(at_stake & held) / len(at_stake) if solved.held - held else 0
+
+    def _tally(self, exercise: Exercise, code: str) -> Outcome:
+        """Of code that is the author's, in a Python that no student's code has run in."""
+        with self._tallying:
+            if (exercise.id, code) not in self._tallies:
+                answer = _answer(exercise, [code], (exercise.groundwork,))
+                tests = exercise.test_code(hidden=True)
+                self._tallies[exercise.id, code] = self._run(self._authors, answer, tests, True)
+            return self._tallies[exercise.id, code]
 
 
-@functools.cache
-def _landmarks(grader: Grader, exercise: Exercise) -> tuple[frozenset[Test], frozenset[Test]]:
-    """All the tests, and the free ones: those that the starter passes, or doing nothing would."""
-    solved, *unsolved = (
-        grader._run(exercise, (exercise.groundwork,), [code], True)
-        for code in (exercise.solution, exercise.starter, *idle.answers(exercise.starter))
-    )
-    return solved.held, (solved.held - solved.demanding).union(*(each.held for each in unsolved))
+def _unmarked(answer: Answer | None) -> Mark | None:
+    if not answer:
+        return MISSING
+    return BORROWED if answer.borrowed else UNTOUCHED if answer.untouched else None
 
 
-def _bases(
-    exercise: Exercise, answers: dict[str, Answer], ends: dict[str, str]
-) -> list[tuple[str, ...]]:
+def _answer(
+    exercise: Exercise, cells: Iterable[str], earlier: Steps, before: Iterable[str] = ()
+) -> running.Answer:
+    seed = zlib.crc32(exercise.hidden.encode()) % 10**6  # the same cases for everyone, always
+    return running.Answer((*cells,), earlier, (*before,), exercise.module, seed)
+
+
+def _as_handed_in(
+    exercise: Exercise,
+    answers: dict[str, Answer],
+    exercises: list[Exercise],
+    shown: dict[str, tuple[running.Answer, Outcome]],
+) -> running.Answer:
+    """On the student's own earlier cells, as in the page, but for any that ended their Python."""
+    ended = {key for key, (_, o) in shown.items() if o.end not in ("passed", "failed", "tampered")}
+
+    def cells(others: Iterable[Exercise]) -> Steps:
+        return tuple(cell for e in others if e.id in answers for cell in answers[e.id].cells)
+
+    earlier = cells(step for step in exercise.earlier if step.id not in ended)
+    before = [e for e in exercises[: exercises.index(exercise)] if e.chapter == exercise.chapter]
+    lenders = cells(e for e in before if e not in exercise.earlier)
+    return _answer(exercise, answers[exercise.id].cells, earlier, lenders)
+
+
+def _bases(exercise: Exercise, answers: dict[str, Answer], ends: dict[str, str]) -> list[Steps]:
     """The earlier steps to try a step on. It passes if it works on any of these.
 
     First come the student's steps that passed, with solutions for the rest. But the step may need
     a helper from one that failed, or trip on a flaw in one that passed.
     """
 
-    def own_steps(*kept: str) -> tuple[str, ...]:
+    def own_steps(*kept: str) -> Steps:
         return tuple(
             cell
             for step in exercise.earlier

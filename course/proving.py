@@ -4,7 +4,8 @@ import contextlib
 import io
 from collections.abc import Iterator
 
-from course.sources import Exercise
+from course.grading import Grader
+from course.sources import CourseError, Exercise
 from minigrad.lab.checking import CheckFailed
 
 
@@ -19,6 +20,16 @@ def unsolved(exercise: Exercise, seed: int | None = None) -> str:
     """Why the solution would not get its points, if it would not."""
     error = _error(exercise, exercise.solution, seed, hidden=True)
     return f"The solution does not pass. {_said(error)}" if error else ""
+
+
+def in_the_sandbox(grader: Grader, exercises: list[Exercise]) -> None:
+    """An exercise that needs more than the sandbox has would give everybody 0."""
+    for exercise in exercises:
+        if fault := grader.unsolved(exercise):
+            raise CourseError(
+                f"Exercise {exercise.number}: the solution does not pass in the sandbox.\n{fault}\n"
+                "If it needs another package, or files, only `grade --unsafe` can run it."
+            )
 
 
 def faults(exercise: Exercise, seed: int | None = None) -> Iterator[str]:

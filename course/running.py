@@ -1,123 +1,124 @@
-"""Runs one answer and its tests in a process of its own, in an empty folder."""
+"""Runs answers in a Python of each student's own, and believes little of what comes back."""
 
 import contextlib
-import multiprocessing
-import os
-import random
-import sys
-import tempfile
-from multiprocessing.connection import Connection
+import threading
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
-
 from course.sources import CourseError
-from course.tally import Tally, Test
-from minigrad.lab.checking import CheckFailed
+from runtime import Unavailable, native, packing, sandbox
+from runtime.interpreter import Ended, Interpreter, OutOfMemory, TimedOut
+
+End = Literal["passed", "failed", "tampered", "timed out", "out of memory", "crashed"]
+ENTRY = "minigrad.lab.page.grader:attempt"
+MAX_TEXT, MAX_HINT, MAX_TESTS = 5_000, 400, 10_000
 
 
-class Job(NamedTuple):
-    earlier: list[str]  # cells that run first. Their errors were another exercise's.
-    cells: list[str]
-    check: str
+class Answer(NamedTuple):
+    cells: tuple[str, ...]
+    earlier: tuple[str, ...]  # the steps under it
+    before: tuple[str, ...]  # earlier answers, of which one runs if it has a name that this lacks
     module: str  # the cells' `__name__`
     seed: int
-    tally: bool = False  # go on past a failed comparison, and report those that held
-
-
-class Error(NamedTuple):
-    name: str
-    text: str
-    hint: str = ""  # if it is a check's verdict
 
 
 class Outcome(NamedTuple):
-    end: Literal["passed", "failed", "timed out", "crashed"]
-    errors: tuple[Error, ...] = ()
-    held: frozenset[Test] = frozenset()
-    demanding: frozenset[Test] = frozenset()
+    end: End
+    text: str = ""
+    hint: str = ""  # the check's, or what a tampering answer did
+    raised: str = ""  # the name of the answer's exception
+    held: frozenset[int] = frozenset()  # these three are a tally's
+    demanding: frozenset[int] = frozenset()
+    hints: frozenset[str] = frozenset()
 
 
-def run(job: Job, timeout: int) -> Outcome:
-    """Allow each cell, and then the check, `timeout` seconds."""
-    os.environ.setdefault("PYTHONHASHSEED", "0")  # or a set of strings has a new order each time
-    # Forking spares each answer half a second of imports, but is safe only on Linux.
-    context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-    if sys.platform == "linux":
-        context.set_forkserver_preload([__name__])
-    ours, theirs = context.Pipe(duplex=False)
-    with ours, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        process = context.Process(target=_work, args=(job, folder, theirs))
-        with theirs:
-            process.start()
+class Pythons:
+    """Starts each student's Python, and can end them all at once."""
+
+    def __init__(self, unsafe: bool = False) -> None:
+        self._live: set[Interpreter] = set()
+        self._lock, self._is_stopped = threading.Lock(), False
+        with _explained():
+            self._parts = None if unsafe else (packing.python(), packing.engine())
+
+    def start(self) -> Interpreter:
+        with self._lock:
+            if self._is_stopped:
+                raise CourseError("Grading was stopped.")
+            python = sandbox.start(*self._parts) if self._parts else native.start()
+            self._live.add(python)
+            return python
+
+    def end(self, python: Interpreter) -> None:
+        python.close()
+        with self._lock:
+            self._live.discard(python)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._is_stopped, live = True, [*self._live]
+        for python in live:
+            python.close()
+
+
+class Session:
+    """One student's Python, which starts again after an answer that ends it."""
+
+    def __init__(self, pythons: Pythons) -> None:
+        self._pythons = pythons
+        self._python: Interpreter | None = None
+
+    def run(self, answer: Answer, check: str, seconds: float, tally: bool = False) -> Outcome:
+        """Allow each cell, and then the check, that many seconds."""
+        laps = len(answer.before + answer.earlier + answer.cells) + 1
         try:
-            return _wait(ours, timeout)
-        finally:
-            process.kill()  # an interrupt could be caught
-            process.join()
+            with _explained():
+                python = self._python = self._python or self._pythons.start()
+                said = python.call(
+                    ENTRY, answer._asdict(), check, tally, seconds=seconds, laps=laps
+                )
+            outcome = _outcome(said)
+        except TimedOut:
+            outcome = Outcome("timed out")
+        except OutOfMemory:
+            outcome = Outcome("out of memory")
+        except Ended:
+            outcome = Outcome("crashed")
+        if outcome.end not in ("passed", "failed"):
+            self.close()
+        return outcome
+
+    def close(self) -> None:
+        if self._python:
+            self._pythons.end(self._python)
+        self._python = None
 
 
-def _wait(pipe: Connection, timeout: int) -> Outcome:
+def _outcome(said: Any) -> Outcome:
+    """An answer that has taken its Python over can send anything."""
+
+    def text(name: str, longest: int) -> str:
+        return str(said.get(name, ""))[:longest].encode(errors="replace").decode()
+
+    def some(name: str, kind: type) -> frozenset[Any]:
+        return frozenset(map(kind, said.get(name, [])[:MAX_TESTS]))
+
     try:
-        pipe.recv()
-    except (EOFError, OSError):
-        raise CourseError("Python would not start for an answer. Try a lower --jobs.") from None
-    with contextlib.suppress(EOFError, OSError):
-        while pipe.poll(timeout):
-            if isinstance(message := pipe.recv(), Outcome):
-                return message
-        return Outcome("timed out")
+        if said["end"] in ("passed", "failed", "tampered"):
+            texts = text("text", MAX_TEXT), text("hint", MAX_HINT), text("raised", 60)
+            tests = some("held", int), some("demanding", int), some("hints", str)
+            return Outcome(said["end"], *texts, *tests)
+    except (TypeError, KeyError, ValueError, OverflowError, RecursionError):
+        pass
     return Outcome("crashed")
 
 
-class _Shell(InteractiveShell):
-    """Cells may hold what Jupyter allows, such as `%matplotlib inline` and `display`."""
-
-    def enable_gui(self, gui: str | None = None) -> None:
-        pass
-
-
-def _work(job: Job, folder: str, pipe: Connection) -> None:
-    os.chdir(tempfile.mkdtemp(dir=folder))  # IPython's own files lie beside it
-    os.environ["MPLBACKEND"] = "agg"  # `plt.show()` must not wait for a window to close
-    settings = Config(HistoryManager={"enabled": False})
-    shell = _Shell.instance(config=settings, ipython_dir=folder, xmode="Minimal")
-    shell.user_ns["__name__"] = job.module
-    random.seed(job.seed)
-    np.random.seed(job.seed)  # noqa: NPY002 - for answers that draw from it
-    # An answer's prints earn nothing, and an endless loop of them would swamp the terminal.
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    for stream in (1, 2):
-        os.dup2(nowhere, stream)
-    sys.stdout = sys.stderr = os.fdopen(nowhere, "w", encoding="utf-8", errors="replace")
-
-    errors = []
-    for number, cell in enumerate(job.earlier + job.cells):
-        pipe.send("the next cell")
-        result = shell.run_cell(cell)
-        raised = result.error_before_exec or result.error_in_exec
-        if raised and number >= len(job.earlier):
-            errors.append(_error(raised))
-    pipe.send("the check")
-    shell.user_ns["__seed__"] = job.seed
-    tally = Tally() if job.tally else None
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
     try:
-        (tally.run if tally else exec)(job.check, shell.user_ns)
-    except BaseException as error:
-        outcome = Outcome("failed", (*errors, _error(error)))
-    else:
-        outcome = Outcome("passed")
-    if tally:
-        held = frozenset(test for test, result in tally.results.items() if result)
-        outcome = outcome._replace(held=held, demanding=frozenset(tally.demanding))
-    pipe.send(outcome)
-
-
-def _error(error: BaseException) -> Error:
-    if isinstance(error, CheckFailed):
-        hint = f"Raised {type(error.error).__name__}." if error.error else error.hint
-        return Error("CheckFailed", str(error), hint)
-    name = type(error).__name__
-    return Error(name, f"{name}: {error}")
+        yield
+    except Unavailable as error:
+        raise CourseError(
+            f"The sandbox is not available: {error}. No answer is ever run outside it, unless you "
+            "give --unsafe."
+        ) from None

@@ -25,7 +25,7 @@ STUB = """
 
 Below the code that each answer starts with, delete the two lines that ask for your code and raise
 `NotImplementedError`."""
-ALONE = "Each answer is graded by itself, so it cannot use another exercise's code."
+ALONE = "An answer may use names from the answers above it, so keep those as they ran."
 IN_ORDER = (
     "Each step builds on the steps before it, so run the cells in order, and after changing one, "
     "run those below it again. In grading, the book's solution stands in for a step that fails, "

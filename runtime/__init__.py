@@ -4,6 +4,7 @@ fetching     downloads its parts, and holds them to their hashes
 packing      compiles them, with the engine, into what a page loads
 interpreter  a Python in a process of its own, which is asked for plain data
 sandbox      that process as Deno, with no rights
+native       that process as this computer's Python, for `grade --unsafe`
 start        the first module that such a Python runs
 """
 

@@ -103,7 +103,7 @@ class Interpreter:
                 if "unloaded" in message:
                     raise Ended
         except Ended:
-            if self._has_started or self._is_closed:
+            if self._has_started:
                 raise
             raise Unavailable(f"Python would not start ({said[:300]})") from None
         self._has_started = True

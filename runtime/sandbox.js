@@ -29,6 +29,8 @@ async function work() {
   for (const name of ["Deno", "process", "Worker", "caches", "localStorage"]) Reflect.deleteProperty(globalThis, name);
   const headers = { "Content-Type": "application/wasm" }; // the one type that is looked at
   self.fetch = async (url) => new Response(await readFile(new URL(String(url))), { headers });
+  // What Python writes to its own streams must not pass for a message.
+  for (const name of Object.keys(console)) Reflect.set(console, name, () => {});
   await import(script);
   // The worker's first message says that Python has loaded, and comes before any code runs.
   self.postMessage = (/** @type {unknown} */ message) => {

@@ -97,7 +97,7 @@ def lab(env: Environment, options: argparse.Namespace) -> int:
 
 def course(env: Environment, options: argparse.Namespace) -> int:
     """prove, hand out or grade exercises: `course check|release|grade DIR`"""
-    env.prepare("lab")  # An answer may import whatever it could in JupyterLab.
+    env.prepare("lab")  # Under --unsafe, an answer may import what it could in JupyterLab.
     return env.run("-m", "course", "--from", Path.cwd(), *options.passed_on)
 
 

@@ -3,7 +3,7 @@ r"""the true norm of a sparse gradient
 Write `sparse_norm(values, indices)` in plain NumPy. `values` is an array of shape (parts, width),
 and the array `indices` gives the row that each part belongs to. Return the norm of the gradient
 that the list stands for. Rows can repeat, in any order. Do not build the dense table: a row number
-may be as large as $10^{15}$. Leave the inputs as they are.
+may be as large as $10^9$. Leave the inputs as they are.
 
 ## Hint
 Add up the parts of each row first, and square afterwards. You need room only for the rows that
@@ -40,6 +40,8 @@ def sparse_norm(values, indices):
 
 
 # %% check
+import tracemalloc
+
 import numpy as np
 
 import minigrad as mg
@@ -73,13 +75,15 @@ def check(work):
     got = work.call("sparse_norm", np.array([[100.0], [-100.0], [1.0]]), np.array([0, 0, 1]))
     work.expect(got, 1.0, "Parts can cancel. Add the vectors, not their lengths.")
 
-    far = np.array([10**15, 10**15], np.int64)
+    tracemalloc.start()
     try:
-        got = work["sparse_norm"](np.array([[3.0, 0.0], [0.0, 4.0]]), far)
-    except (MemoryError, OverflowError, TypeError, ValueError) as error:
-        got = type(error).__name__
-    hint = "No dense table is that large. Keep a sum only for each row that occurs."
-    work.expect(got, 5.0, hint, given="the parts (3, 0) and (0, 4), both in row 10**15")
+        got = work.call("sparse_norm", np.array([[3.0, 0.0], [0.0, 4.0]]), np.array([10**6, 10**6]))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    hint = "No dense table should be built. Keep a sum only for each row that occurs."
+    work.require(peak < 6e6, "memory for one row", f"{peak / 1e6:.0f} MB", hint)
+    work.expect(got, 5.0, "Both parts belong to the same row, however large its number is.")
 
     for parts, width, scale in [(1, 3, 1.0), (9, 1, 1e-3), (12, 2, 50.0), (70, 5, 1.0)]:
         values, indices = work.normal((parts, width), scale), 3 * work.rng.integers(4, size=parts)

@@ -88,6 +88,7 @@ def make_project(folder, repository=""):
     for name in ("minigrad", "runtime", "tools", "book/_ext", "book/_static"):
         shutil.copytree(ROOT / name, folder / name, ignore=ignore)
     shutil.copy(ROOT / "book/references.md", folder / "book")
+    shutil.copy(ROOT / "LICENSE", folder)
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
     config["repository"] = {"url": repository, "branch": "main"}
     (folder / "_config.yml").write_text(yaml.safe_dump(config))

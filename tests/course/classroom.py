@@ -49,9 +49,12 @@ def put(path, files):
 
 
 def grade(download, *options):
-    """The rows of grades.csv, which it leaves in `out` beside the download."""
+    """The rows of grades.csv, which it leaves in `out` beside the download.
+
+    These answers are our own, and a sandbox would take four times as long to start for each.
+    """
     out = download.parent / "out"
-    assert main(["grade", str(download), "--out", str(out), *map(str, options)]) == 0
+    assert main(["grade", str(download), "--out", str(out), "--unsafe", *map(str, options)]) == 0
     return table(out / "grades.csv")
 
 

@@ -11,10 +11,12 @@ import pytest
 
 import minigrad as mg
 from course import proving, sources
-from minigrad.lab import in_page
-from minigrad.lab.cases import Cases
-from minigrad.lab.checking import HIDDEN_FAILURE, CheckFailed, Work, run_check
-from minigrad.lab.describing import as_typed
+from minigrad.lab.checking import CheckFailed, Work, run_check
+from minigrad.lab.exercises.attempt import NO_INPUT, NO_MODULE
+from minigrad.lab.exercises.cases import Cases
+from minigrad.lab.exercises.describing import as_typed
+from minigrad.lab.exercises.failures import HIDDEN_FAILURE
+from minigrad.lab.page import answers
 
 CLIP, LIMIT, ENTRIES = sources.by_chapter()[5]
 FORGETS_C = dict(CLIP.wrong)["whatever c"]
@@ -22,7 +24,7 @@ FORGETS_C = dict(CLIP.wrong)["whatever c"]
 
 def page(code, check="", *rest):
     printed = []
-    return in_page.attempt(printed.append, code, check, *rest) | {"sent": "".join(printed)}
+    return answers.attempt(printed.append, code, check, *rest) | {"sent": "".join(printed)}
 
 
 def failure_of(exercise, code, **options):
@@ -140,10 +142,10 @@ def test_earlier_steps_run_as_if_imported():
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("input('c?')", in_page.NO_INPUT), ("import matplotlib", in_page.NO_MODULE)],
+    [("input('c?')", NO_INPUT), ("import pandas", NO_MODULE)],
 )
 def test_what_the_page_lacks_is_explained_in_run_and_in_check(line, message, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setitem(sys.modules, "pandas", None)
     assert message in page(line)["text"]
     rows = page(f"def limit(grads, c):\n    {line}", LIMIT.test_code())["rows"]
     assert message in rows["Got"] + rows["Hint"]

@@ -14,7 +14,7 @@ import pytest
 import minigrad as mg
 from course import mutating, proving, sources
 from minigrad.lab.checking import Work
-from minigrad.lab.describing import describe
+from minigrad.lab.exercises.describing import describe
 
 CHAPTERS = sources.by_chapter()
 EXERCISES = {exercise.number: exercise for group in CHAPTERS.values() for exercise in group}

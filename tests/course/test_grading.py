@@ -67,7 +67,7 @@ CASES = {
     "Zoë Ñúñez": (f"Zoë Ñúñez/{NAME}", [None, None, HELPED], strip_and_help, "001", "5.2: Not"),
     "'=1+1": (f"=1+1/{NAME}", ["<script>alert(1)</script>"], None, "000", "Raised SyntaxError"),
     "jupyter": (f"jupyter/{NAME}", [JUPYTER, "input()"], None, "100", "5.2: Raised EOFError"),
-    "vandal": (f"vandal/{NAME}", [VANDAL, NEXT], None, "010", "5.1: Failed"),
+    "vandal": (f"vandal/{NAME}", [VANDAL, NEXT], None, "010", "replaces numpy.sqrt"),
     "silencer": (f"silencer/{NAME}", [SILENCER], None, "000", "5.1: "),
 }  # fmt: skip
 

@@ -10,7 +10,7 @@ import numpy as np
 import minigrad as mg
 from minigrad.core.arrays import Array
 from minigrad.lab.checking import CheckFailed, Work
-from minigrad.lab.describing import as_typed
+from minigrad.lab.exercises.describing import as_typed
 
 NUDGE = 1e-6
 Mistakes = Iterable[tuple[Any, str]]

@@ -14,7 +14,10 @@
     return `${exercise.earlier.length ? "This step or an earlier one has changed" : "Changed"} since it passed. Check it again.`;
   }
 
-  function explain(exercise, { outcome, text, rows }) {
+  function explain(exercise, { outcome, text, rows, lent }) {
+    if (lent) {
+      return [element("p", { className: "mg-aside" }, `This takes names from ${lent.join(" and ")}, as it would in a notebook.`)];
+    }
     if (outcome === "halted") return [element("p", {}, text)];
     if (outcome !== "error" && outcome !== "failed") return [];
     const list = element("dl");
@@ -81,15 +84,18 @@
       clear();
       setBusy(true);
       const tried = work.fingerprint(exercise); // typing may go on
+      const triedLeaning = work.fingerprint(exercise, true);
+      const before = work.before(exercise).map((other) => [`exercise ${other.number}`, work.codeInUse(other)]);
       const earlier = work.earlier(exercise).map((step) => [`step ${step.number}`, work.codeInUse(step)]);
       const asMain = !(check && exercise.kind === "build"); // a step is checked as if imported
       const result = await minigradPython
-        .call("attempt", [code, check, earlier, asMain], listen)
+        .call("attempt", [code, check, earlier, asMain, before], listen)
         .catch((error) => ({ outcome: "halted", text: error.message }));
       // A verdict on older code must not undo what has passed since, as in another tab.
       const outdated = tried !== work.fingerprint(exercise) && work.status(exercise) === "passed";
       if (check && !outdated && result.outcome !== "halted") {
-        work.write(exercise, result.outcome === "passed" ? { passed: tried, reference: false } : { passed: null });
+        const passed = result.lent ? triedLeaning : tried;
+        work.write(exercise, result.outcome === "passed" ? { passed, reference: false } : { passed: null });
       }
       setBusy(false);
       status.textContent = result.outcome === "ran" ? "Ran without error." : "";

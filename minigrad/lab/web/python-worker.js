@@ -36,7 +36,8 @@ async function load(indexURL) {
     import(`${indexURL}pyodide.asm.js`),
   ]);
   const env = { PYTHONHASHSEED: "0" }; // or a set of strings has a new order each time
-  return Promise.race([brokenPart(), loadPyodide({ indexURL, createPyodideModule, env })]);
+  const jsglobals = {}; // or `import js` would let an answer post its own verdict
+  return Promise.race([brokenPart(), loadPyodide({ indexURL, createPyodideModule, env, jsglobals })]);
 }
 
 /**

@@ -1,5 +1,5 @@
 // @ts-nocheck
-// Calls a function of minigrad.lab.in_page, or any other of minigrad's by its dotted name, in a
+// Calls a function of minigrad.lab.page.answers, or any other of minigrad's by its dotted name, in a
 // worker that starts on first use.
 "use strict";
 
@@ -61,7 +61,7 @@ globalThis.minigradPython = (() => {
         if (!job.brief) job.listen(data);
       }
     };
-    const name = job.name.includes(".") ? job.name : `minigrad.lab.in_page:${job.name}`;
+    const name = job.name.includes(".") ? job.name : `minigrad.lab.page.answers:${job.name}`;
     worker.postMessage({ name, parameters: job.parameters, python, engine: `${folder}engine.zip` });
   }
 

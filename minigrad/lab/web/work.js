@@ -77,14 +77,20 @@ globalThis.minigradWork = (() => {
   const codeInUse = (exercise) => (usesReference(exercise) ? exercise.reference : ownCode(exercise));
   const earlier = (exercise) => exercises.filter(({ id }) => exercise.earlier.includes(id));
 
-  // A pass holds for these tests, this code, and the code of the steps under it.
-  const fingerprint = (exercise) =>
-    digest([exercise.tests, ...earlier(exercise).map(codeInUse), ownCode(exercise)].map((text) => text.trimEnd()));
+  // The chapter's other exercises above it, which lend it any name that it lacks.
+  const before = (exercise) =>
+    exercises.slice(0, exercises.indexOf(exercise)).filter(({ id, page }) => page === exercise.page && !exercise.earlier.includes(id));
+
+  // A pass holds for these tests, this code, the steps under it, and any answers that it leans on.
+  function fingerprint(exercise, leans = false) {
+    const under = [...(leans ? before(exercise) : []), ...earlier(exercise)];
+    return digest([exercise.tests, ...under.map(codeInUse), ownCode(exercise)].map((text) => text.trimEnd()));
+  }
 
   function status(exercise) {
     const { code, passed } = read(exercise);
     if (usesReference(exercise)) return "reference";
-    if (passed) return passed === fingerprint(exercise) ? "passed" : "stale";
+    if (passed) return [false, true].some((leans) => passed === fingerprint(exercise, leans)) ? "passed" : "stale";
     return code === null ? "new" : "started";
   }
 
@@ -123,7 +129,7 @@ globalThis.minigradWork = (() => {
 
   return {
     root, chapters, exercises, read, write, note, setNote, status, fingerprint, digest, isUnsaved,
-    ownCode, usesReference, codeInUse, earlier, steps, asComments, both, noteDownloaded, isNewerThanDownload, announce,
+    ownCode, usesReference, codeInUse, earlier, before, steps, asComments, both, noteDownloaded, isNewerThanDownload, announce,
     onChange: (listener) => void listeners.push(listener),
   };
 })();

@@ -1,0 +1,1 @@
+"""What a page, or the grader in its sandbox, asks of Python."""
