@@ -143,11 +143,11 @@ def test_the_file_comes_with_a_warning_or_not_at_all():
     assert list(reply) == ["note"] and "Step 20.3 fails at line 1" in reply["note"]
 
 
-def test_comments_and_future_imports_do_the_file_no_harm(tmp_path):
-    future = "from __future__ import annotations\n"
+def test_comments_magics_and_future_imports_do_the_file_no_harm(tmp_path):
+    future = "from __future__ import annotations\n!pip install numpy\n"
     hinted = f"{future}def same(x: Later): return x  # raise NotImplementedError\n{OWN[1][1]}"
     text, note = steps.one_file(swapped(OWN, 1, hinted))
-    assert "Still to write" not in note
+    assert "Still to write" not in note and "Tensor" in steps.load(swapped(OWN, 1, hinted))
     exec(compile(text, "file", "exec", dont_inherit=True), {"__name__": "engine"})
     [row] = grade(put(tmp_path / "in", {"a.py": text}), "--chapters", 20)
     assert row["score"] == "9"

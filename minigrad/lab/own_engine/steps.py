@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from minigrad.lab.exercises.cells import compiled, plain
 from minigrad.lab.experiments.text import corpus
 from minigrad.lab.own_engine import driver
 
@@ -58,7 +59,7 @@ def load(steps: Steps) -> dict[str, Any]:
     engine: dict[str, Any] = {"__name__": "engine"}
     with running(steps):
         for number, code in steps:
-            exec(compile(code, number, "exec"), engine)
+            exec(compiled(code, number), engine)
     for name, number in (("Tensor", "20.1"), ("Adam", "20.8"), ("train_step", "20.9")):
         if name not in engine:
             raise StepError(f"Step {number} should define {name}, but does not.")
@@ -68,8 +69,8 @@ def load(steps: Steps) -> dict[str, Any]:
 def one_file(steps: Steps) -> tuple[str, str]:
     """The engine as a program that trains it, and a sentence or two about that file."""
     with running(steps):
-        parts = {number: _without_trial(code, number) for number, code in steps}
-        futures = {name for _, code in steps for name in _futures(code)}
+        parts = {number: _without_trial(plain(code), number) for number, code in steps}
+        futures = {name for _, code in steps for name in _futures(plain(code))}
     header = HEADER + "".join(f"\n\nfrom __future__ import {name}" for name in sorted(futures))
     sections = [MARKER.format(number) + code for number, code in parts.items()]
     loop = inspect.getsource(driver).partition("\n")[2].strip()
@@ -119,7 +120,8 @@ def _futures(code: str) -> Iterator[str]:
 def _is_unwritten(code: str) -> bool:
     """Whether a function, as it was last defined, can only reach the starter's `raise`."""
     try:
-        scopes = [n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Module | ast.ClassDef)]
+        nodes = ast.walk(ast.parse(plain(code)))
+        scopes = [n for n in nodes if isinstance(n, ast.Module | ast.ClassDef)]
     except SyntaxError:
         return False
     functions = {
