@@ -3,6 +3,7 @@
 import numpy as np
 
 import minigrad as mg
+from minigrad.core.arrays import values_of
 
 
 def f16(value):
@@ -24,8 +25,8 @@ def normal(*shape, seed=0):
 def dense(value):
     """Any value or gradient as an array. Repeated rows are summed here, not by the engine."""
     if not isinstance(value, mg.IndexedSlices):
-        return np.asarray(value)
-    values = np.asarray(value.values)
+        return values_of(value)
+    values = value.values.numpy()
     total = np.zeros(value.dense_shape, np.float64)
     np.add.at(total, np.asarray(value.indices), values)
     return total.astype(values.dtype)
@@ -35,6 +36,14 @@ def as_slices(array):
     """The same array as slices: out of order, and with every row listed twice, as two halves."""
     rows = np.arange(len(array))[::-1]
     return mg.IndexedSlices(np.concatenate([array[rows] / 2] * 2), np.tile(rows, 2), array.shape)
+
+
+def on_values(assertion):
+    return lambda a, b, **options: assertion(dense(a), dense(b), **options)
+
+
+assert_allclose = on_values(np.testing.assert_allclose)
+assert_array_equal = on_values(np.testing.assert_array_equal)
 
 
 def assert_close(actual, expected, rtol=1e-6, atol=0.0):

@@ -1,13 +1,14 @@
 """Imports point one way, and the engine needs NumPy alone."""
 
 import ast
+import graphlib
 import subprocess
 import sys
 from importlib.util import resolve_name
 
 import pytest
 
-from minigrad import IndexedSlices, Tensor
+from minigrad import IndexedSlices, Tensor, train
 from tools.cli import ROOT
 from tools.suites import ENGINE_LAYERS
 
@@ -77,6 +78,51 @@ def test_imports_point_one_way(path):
 )
 def test_a_wrong_import_is_found(path, source):
     assert len(forbidden_imports(path, source)) == 1
+
+
+def circle_in(sources):
+    """Modules that import each other, in functions and under TYPE_CHECKING too, or else None."""
+    modules = {
+        path.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path
+        for path in sources
+    }
+
+    def module_of(name):
+        return name if name in modules or not name else module_of(name.rpartition(".")[0])
+
+    graph = {
+        module: {module_of(name) for name in imported_names(path, sources[path])} - {module, ""}
+        for module, path in modules.items()
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_there_is_no_circle_of_imports():
+    assert circle_in({path: (ROOT / path).read_text("utf-8") for path in SOURCES}) is None
+
+
+@pytest.mark.parametrize("where", ["if TYPE_CHECKING:", "def later():"])
+def test_a_hidden_circle_is_found(where):
+    sources = {"minigrad/a.py": "from .b import B", "minigrad/b.py": f"{where}\n  from . import a"}
+    assert set(circle_in(sources)) == {"minigrad.a", "minigrad.b"}
+
+
+def test_there_is_one_tensor_class_and_one_driver_of_a_step():
+    assert Tensor.__bases__ == (object,)
+    drivers = [
+        path
+        for path in SOURCES
+        for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+        if path.startswith("minigrad/train/") and isinstance(node, ast.Call)
+        if ast.unparse(node.func) == "Step"
+    ]
+    assert drivers == ["minigrad/train/optimizer.py"]
+    kinds = [kind for kind in vars(train).values() if hasattr(kind, "apply_gradients")]
+    assert {kind.apply_gradients for kind in kinds} == {train.Optimizer.apply_gradients}
 
 
 def test_importing_minigrad_loads_numpy_and_the_standard_library_alone():

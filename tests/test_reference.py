@@ -22,7 +22,7 @@ EXAMPLE = re.compile(r"^ *```python\n(.*?)^ *```", re.S | re.M)
 
 def methods(kind):
     """The public methods that minigrad gave a class. An override may inherit its docstring."""
-    for name, method in inspect.getmembers(kind, inspect.isroutine):
+    for name, method in inspect.getmembers(kind, lambda x: inspect.isroutine(x) and callable(x)):
         is_ours = (getattr(method, "__module__", None) or "").startswith("minigrad.")
         if is_ours and not name.startswith("_"):
             yield method.__qualname__, method

@@ -8,11 +8,6 @@ class Difference(Enum):
         "TensorFlow's `maximum` and `minimum` give a tie's whole gradient to the first argument.",
         "Half each does not depend on the order, and matches `reduce_max`.",
     )
-    IDENTITY = (
-        "`if x == y` on two tensors compares their values, in TensorFlow and in PyTorch.",
-        "It asks if they are the same tensor, so that `v in variables` works for any shapes. As a "
-        "value, `x == y` is a mask in all three, and `mg.equal` always compares values.",
-    )
     CLIP_EPSILON = (
         "PyTorch's `clip_grad_norm_` divides by the norm plus 1e-6.",
         "Without it, a gradient under the threshold is unchanged, however small both are.",

@@ -22,10 +22,6 @@ KINKS: dict[str, tuple[Function, list[float]]] = {
     "`if x == y`, of equals": (lambda lib, x: x[0] if x[0] == x[1] else x[1], [2, 2]),
 }
 PREDICTED = {
-    **{
-        ("`if x == y`, of equals", peer.name): (Difference.IDENTITY, [np.array([1.0, 0.0])])
-        for peer in PEERS
-    },
     ("`maximum` of equals", "TensorFlow"): (Difference.TIE, [np.array([1.0, 0.0])]),
     ("`minimum` of equals", "TensorFlow"): (Difference.TIE, [np.array([1.0, 0.0])]),
 }

@@ -25,7 +25,8 @@ def array(x: Any) -> np.ndarray:
     """A dense NumPy copy of any library's tensor."""
     if isinstance(x, torch.Tensor):
         x = x.detach().to_dense().numpy()
-    return np.array(tf.convert_to_tensor(x) if isinstance(x, tf.IndexedSlices) else x)
+    with mg.no_grad():
+        return np.array(tf.convert_to_tensor(x) if isinstance(x, tf.IndexedSlices) else x)
 
 
 def _minigrad_gradients(program: Program, again: bool = False) -> list[Any]:

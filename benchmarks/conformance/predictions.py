@@ -69,10 +69,10 @@ class TorchRMSProp(train.RMSPropOptimizer):
 class _Listings(train.AdamWOptimizer):
     """Keeps the sparse gradients as they were listed, for `update` to take in the same order."""
 
-    def apply_gradients(self, pairs: Any, global_step: Any = None) -> bool:
+    def apply_gradients(self, pairs: Any, global_step: Any = None, **options: Any) -> bool:
         pairs = list(pairs)
         self.listed = iter([g for g, _ in pairs])
-        return super().apply_gradients(pairs, global_step)
+        return super().apply_gradients(pairs, global_step, **options)
 
     def sum_of(self, function: Any) -> np.ndarray:
         g = next(self.listed)

@@ -17,6 +17,9 @@ from benchmarks.conformance.table import Table
 
 WIDTH = 4
 X, GAIN = (2, 3, 5, WIDTH), (WIDTH,)
+MASK = np.random.default_rng(0).random((2, 1, 5, 5)) < 0.6
+MASK[0, 0, 2] = MASK[1, 0, :, 4] = False  # a query that sees nothing, and a key that none sees
+LABELS = np.random.default_rng(0).choice([*range(WIDTH), -100], X[:-1])
 Function = Callable[..., Any]
 
 
@@ -30,6 +33,17 @@ def _attention(q: Any, k: Any, v: Any, causal: bool, qk_norm: bool) -> Any:
         q, k = (F.rms_norm(x, GAIN, eps=1e-6) for x in (q, k))
     with sdpa_kernel(SDPBackend.MATH):  # the other kernels have no second derivative
         return F.scaled_dot_product_attention(q, k, v, is_causal=causal)
+
+
+def _masked_attention(q: Any, k: Any, v: Any, causal: bool) -> Any:
+    mask = MASK & np.tri(X[2], dtype=bool) if causal else MASK
+    with sdpa_kernel(SDPBackend.MATH):
+        return F.scaled_dot_product_attention(q, k, v, attn_mask=torch.from_numpy(mask))
+
+
+def _ignoring(logits: Any) -> Any:
+    labels = torch.from_numpy(LABELS).ravel()
+    return F.cross_entropy(logits.reshape(-1, WIDTH), labels, reduction="none").reshape(X[:-1])
 
 
 def _capped_attention(q: Any, k: Any, v: Any) -> Any:
@@ -59,6 +73,21 @@ ROWS: dict[str, tuple[Sequence[tuple[int, ...]], Function, Function]] = {
         )
         for causal, qk_norm in itertools.product([False, True], repeat=2)
     },
+    **{
+        "`attention`, with a mask" + ", causal" * causal: (
+            [X] * 3,
+            partial(mg.nn.attention, causal=causal, mask=MASK),
+            partial(_masked_attention, causal=causal),
+        )
+        for causal in (False, True)
+    },
+    "The cross-entropy, with `ignore_index`": (
+        [X],
+        lambda x: mg.nn.sparse_softmax_cross_entropy_with_logits(
+            labels=LABELS, logits=x, ignore_index=-100
+        ),
+        _ignoring,
+    ),
     "`attention`, causal, with a soft cap (composed)": (
         [X] * 3,
         partial(mg.nn.attention, causal=True, soft_cap=1.5),

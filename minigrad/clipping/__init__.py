@@ -1,6 +1,6 @@
 """Clippers: objects that take `(gradient, variable)` pairs and return tamer ones."""
 
-from ..core.history import History
+from ..core.state import History
 from ..core.variable import State, Write
 from .adaptive import AGC, Adaptive, AdaptiveMaxNorm, AutoClip, Decision, ZClip
 from .clipper import Clipper, Proposal, Report, chain

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.history import History
-from ..core.settings import check_counter, count, fraction, gradient_limit, non_negative
-from ..core.tensor import Tensor
+from ..core import settings
+from ..core.settings import count, fraction, gradient_limit, non_negative, optional_limit
+from ..core.state import History
+from ..core.tensor import Tensor, no_grad
 from ..core.variable import State, Variable, Write
 from ..ops.arithmetic import maximum
 from ..ops.reductions import norm
@@ -64,14 +65,19 @@ class Adaptive(Clipper):
         return Proposal(pairs, report._replace(threshold=float(threshold)), writes)
 
 
-def _cap(value: float | None, name: str) -> float:
-    return math.inf if value is None else gradient_limit(value, name)
+def _percentile(value: float, name: str) -> float:
+    if non_negative(value, name) > 100:
+        raise ValueError(f"{name} must be from 0 to 100, not {value}.")
+    return value
 
 
-class AdaptiveMaxNorm(Adaptive):
+class AdaptiveMaxNorm(
+    Adaptive,
+    checks={"std_factor": non_negative, "decay": fraction, "static_max_norm": optional_limit},
+):
     """Tracks the mean and spread of the log norm, and pulls an outlier back to the mean.
 
-    It is TensorFlow 1's `adaptive_clipping_fn`.
+    It is TensorFlow 1's `adaptive_clipping_fn`. A call returns the new pairs.
 
     - `std_factor`: how many standard deviations above the mean an outlier is.
     - `decay`: the share of each average that is kept at a step.
@@ -93,9 +99,8 @@ class AdaptiveMaxNorm(Adaptive):
         static_max_norm: float | None = None,
         global_step: Variable | None = None,
     ) -> None:
-        self.std_factor = non_negative(std_factor, "std_factor")
-        self.decay, self.cap = fraction(decay, "decay"), _cap(static_max_norm, "static_max_norm")
-        check_counter(global_step)
+        self.std_factor, self.decay, self.static_max_norm = std_factor, decay, static_max_norm
+        settings.check_counter(global_step)
         # A function, so that a copy follows the copied counter, which is no state of this clipper.
         self._steps = partial(float, math.inf if global_step is None else global_step)
         self.mean = State(0, "AdaptiveMaxNorm/mean", np.float64)
@@ -110,13 +115,16 @@ class AdaptiveMaxNorm(Adaptive):
         threshold = math.exp(min(mean + self.std_factor * spread, 709))  # exp(710) overflows
         target = math.exp(mean) if size >= threshold else size
         writes = [Write(self.mean, mean), Write(self.sq_mean, sq_mean)]
-        return Decision(min(threshold, self.cap), min(target, self.cap), writes)
+        cap = self.static_max_norm or math.inf
+        return Decision(min(threshold, cap), min(target, cap), writes)
 
 
-class AutoClip(Adaptive):
+class AutoClip(Adaptive, checks={"percentile": _percentile}):
     """Clips to a percentile of all the norms so far, this one too. (Seetharaman et al., 2020)
 
     - `percentile`: from 0 to 100. At 10, about nine steps in ten are clipped.
+
+    A call returns the new pairs.
 
     ```python
     clip, w = mg.clipping.AutoClip(50), mg.Variable(0.0)
@@ -127,8 +135,6 @@ class AutoClip(Adaptive):
     """
 
     def __init__(self, percentile: float = 10) -> None:
-        if non_negative(percentile, "percentile") > 100:
-            raise ValueError(f"percentile must be from 0 to 100, not {percentile}.")
         self.percentile = percentile
         self.history = History([], "AutoClip/history", np.float64)
 
@@ -137,13 +143,23 @@ class AutoClip(Adaptive):
         return Decision(threshold, threshold, [self.history.appending(size)])
 
 
-class ZClip(Adaptive):
+class ZClip(
+    Adaptive,
+    checks={
+        "alpha": fraction,
+        "z_thresh": non_negative,
+        "max_norm": optional_limit,
+        "warmup_steps": count,
+    },
+):
     """Calls a norm a spike by its z-score, and clips harder the larger it is. (Kumar et al., 2025)
 
     - `alpha`: the share of the mean and variance that is kept at a step.
     - `z_thresh`: the z-score above which a norm is a spike.
     - `max_norm`: a cap on top, or None for no cap. It is the only limit during warm-up.
     - `warmup_steps`: the number of norms that give the first mean and variance.
+
+    A call returns the new pairs.
 
     ```python
     clip, w = mg.clipping.ZClip(max_norm=None, warmup_steps=4), mg.Variable(0.0)
@@ -160,21 +176,19 @@ class ZClip(Adaptive):
         max_norm: float | None = 1.0,
         warmup_steps: int = 25,
     ) -> None:
-        self.alpha, self.z_thresh = fraction(alpha, "alpha"), non_negative(z_thresh, "z_thresh")
-        self.cap, self.warmup_steps = (
-            _cap(max_norm, "max_norm"),
-            count(warmup_steps, "warmup_steps"),
-        )
+        self.alpha, self.z_thresh = alpha, z_thresh
+        self.max_norm, self.warmup_steps = max_norm, warmup_steps
         self.warmup = History([], "ZClip/warmup", np.float64)
         self.mean = State(0, "ZClip/mean", np.float64)
         self.variance = State(0, "ZClip/variance", np.float64)
 
     def decide(self, size: float) -> Decision:
+        cap = self.max_norm or math.inf
         if len(self.warmup) < self.warmup_steps:
             norms = np.append(self.warmup.numpy(), size)
             with np.errstate(over="ignore"):
                 writes = [Write(self.warmup, norms), *self._learn(norms.mean(), norms.var())]
-            return Decision(self.cap, self.cap, writes)
+            return Decision(cap, cap, writes)
         mean, spread = float(self.mean), math.sqrt(self.variance)
         threshold = mean + self.z_thresh * (spread + 1e-6)
         z = (size - mean) / (spread + 1e-6)
@@ -183,19 +197,18 @@ class ZClip(Adaptive):
         mean = self.alpha * mean + (1 - self.alpha) * target
         gap = target - mean
         variance = self.alpha * float(self.variance) + (1 - self.alpha) * gap * gap
-        return Decision(
-            min(threshold, self.cap), min(target, self.cap), self._learn(mean, variance)
-        )
+        return Decision(min(threshold, cap), min(target, cap), self._learn(mean, variance))
 
     def _learn(self, mean: float, variance: float) -> list[Write]:
         largest = np.finfo(np.float64).max  # the square of a finite norm can still overflow
         return [Write(self.mean, min(mean, largest)), Write(self.variance, min(variance, largest))]
 
 
-class AGC(Clipper):
+class AGC(Clipper, checks={"clipping": gradient_limit}):
     """Limits each unit's gradient to `clipping` times the norm of its weights. (Brock et al., 2021)
 
     A unit is a column of a matrix, or the whole of a vector. The report's threshold is the ratio.
+    A call returns the new pairs.
 
     - `clipping`: the most that a unit's gradient may be, as a share of its weights.
 
@@ -206,10 +219,11 @@ class AGC(Clipper):
     """
 
     def __init__(self, clipping: float = 0.01) -> None:
-        self.clipping = gradient_limit(clipping, "clipping", off="clip=None")
+        self.clipping = clipping
 
     def propose(self, pairs: list[Pair]) -> Proposal:
-        clipped = [(None if g is None else self._clip(g, w), w) for g, w in pairs]
+        with no_grad():  # or the clipped gradient would be a function of the weights
+            clipped = [(None if g is None else self._clip(g, w), w) for g, w in pairs]
         return compare(pairs, clipped, self.clipping)
 
     def _clip(self, g: Tensor, weights: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import fit_integer
+from ..core.arrays import fit_integer, values_of
 from ..core.indexed_slices import IndexedSlices
 from ..core.tensor import Tensor, TensorLike, as_tensors
 from .inputs import as_gradient
@@ -12,7 +12,7 @@ from .inputs import as_gradient
 
 def as_bounded(t: TensorLike | None, low: TensorLike, high: TensorLike) -> Any:
     """`t`, ready to clamp. It is made dense if the bounds could move the zeros it does not list."""
-    lows, highs = np.asarray(fit_integer(low)), np.asarray(fit_integer(high))
+    lows, highs = values_of(fit_integer(low)), values_of(fit_integer(high))
     if lows.dtype.kind not in "iuf" or highs.dtype.kind not in "iuf" or not np.all(lows <= highs):
         raise ValueError(f"low and high must be numbers with low <= high, not {low} and {high}.")
     g = as_gradient(t)

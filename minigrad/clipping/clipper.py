@@ -1,19 +1,20 @@
 """The protocol that every clipper follows, and `chain`, which joins clippers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ..core.misspelling import HasSettings
+from ..core.has_settings import HasSettings, fixed
+from ..core.state import all_or_nothing, checked, find_state
 from ..core.variable import Variable, Write
 from .inputs import Pair, as_pairs
 from .measured import norm_of
-from .state import all_or_nothing, checked, find_state
 
 
 class Report(NamedTuple):
     """What one call of a clipper did.
 
-    - `raw_norm`, `clipped_norm`: the global norm before and after.
+    - `raw_norm`, `clipped_norm`: the global norm before and after. If the optimizer skipped or
+      refused the step, they are that step's own norm, and 0.
     - `threshold`: the limit that applied, or None if there is no single one.
     - `clipped`: whether anything was cut down.
     """
@@ -58,9 +59,12 @@ class Clipper(HasSettings):
     """
 
     report: Report | None = None  # of the last call
+    _written: frozenset[Variable] = frozenset()  # the state that steps have changed, for Saver
 
     def __call__(self, pairs: Iterable[Pair]) -> list[Pair]:
-        proposal = checked_proposal(self.propose(as_pairs(pairs)))
+        """Returns the clipped `pairs`, and sets `report`."""
+        proposal = self.propose(as_pairs(pairs))
+        check_proposal(proposal, set())
         all_or_nothing([lambda: self.commit(proposal)])
         return proposal.pairs
 
@@ -70,11 +74,16 @@ class Clipper(HasSettings):
 
     def commit(self, proposal: Proposal) -> None:
         """Make the state and report of `proposal` this clipper's own. Safe to repeat."""
-        for clipper, part in proposal.parts:
+        for clipper, part in reversed(proposal.parts):  # one that ran twice reports the first
             clipper.commit(part)
         for write in proposal.writes:
             checked(write).commit()
         self.report = proposal.report
+
+    def _note_refusal(self, pairs: list[Pair]) -> None:
+        """These gradients never got here. A log must not show the step before in their place."""
+        threshold = self.report.threshold if self.report else None
+        self.report = Report(norm_of(pairs), 0.0, threshold, False)
 
     @property
     def variables(self) -> list[Variable]:
@@ -85,15 +94,19 @@ class Clipper(HasSettings):
 ClipperLike = Clipper | Callable[[list[Pair]], Iterable[Pair]]
 
 
-def checked_proposal(proposal: Proposal) -> Proposal:
-    """Raise now, while nothing has changed, if committing `proposal` would."""
+LISTED_TWICE = "a clipper that keeps state is listed twice. Make one for each place."
+
+
+def check_proposal(proposal: Proposal, written: set[Variable]) -> None:
+    """Raise now, while nothing has changed, if committing would. Adds its state to `written`."""
     if not isinstance(proposal, Proposal):
         raise TypeError(f"propose must return a mg.clipping.Proposal, not {proposal!r:.60}.")
     for _, part in proposal.parts:
-        checked_proposal(part)
-    for write in proposal.writes:
-        checked(write)
-    return proposal
+        check_proposal(part, written)
+    own = {checked(write).variable for write in proposal.writes}
+    if own & written:  # both proposals started from the old state, so one would be lost
+        raise ValueError(LISTED_TWICE)
+    written |= own
 
 
 class _Function(Clipper):
@@ -116,7 +129,7 @@ def as_clipper(clip: ClipperLike) -> Clipper:
     return _Function(clip)
 
 
-class Composite(Clipper):
+class Composite(Clipper, checks={"clippers": fixed}):
     """A clipper made of others, whose state is theirs."""
 
     def __init__(self, clippers: Iterable[ClipperLike]) -> None:
@@ -127,17 +140,20 @@ class Composite(Clipper):
     def variables(self) -> list[Variable]:
         return [variable for clipper in self.clippers for variable in clipper.variables]
 
+    def _note_refusal(self, pairs: list[Pair]) -> None:
+        super()._note_refusal(pairs)
+        for clipper, part in zip(self.clippers, self._shares(pairs), strict=True):
+            clipper._note_refusal(part)
+
+    def _shares(self, pairs: list[Pair]) -> list[list[Pair]]:
+        return [pairs] * len(self.clippers)
+
 
 def check_listed_once(clippers: Iterable[Clipper]) -> None:
-    """Two proposals of one clipper would both start from its old state, and one would be lost."""
-    with_state = [id(clipper) for clipper in _leaves(clippers) if clipper.variables]
-    if len(set(with_state)) < len(with_state):
-        raise ValueError("a clipper that keeps state is listed twice. Make one for each place.")
-
-
-def _leaves(clippers: Iterable[Clipper]) -> Iterator[Clipper]:
-    for clipper in clippers:
-        yield from _leaves(clipper.clippers) if isinstance(clipper, Composite) else [clipper]
+    """What `check_proposal` would find at the first step, found when they are put together."""
+    state = [variable for clipper in clippers for variable in clipper.variables]
+    if len(set(state)) < len(state):
+        raise ValueError(LISTED_TWICE)
 
 
 class _Chain(Composite):

@@ -45,17 +45,15 @@ class RunningSum:
         self.variables, self.count = variables, 0
         self.totals: list[Any] = [None] * len(variables)
 
+    @np.errstate(all="ignore")
     def add(self, gradients: Sequence[Any]) -> None:
         self.count += 1
-        for i, g in enumerate(gradients):
-            if g is not None and self.totals[i] is None:
-                self.totals[i] = cast(g, np.float64)
-            elif g is not None:
+        for i, (total, g) in enumerate(zip(self.totals, gradients, strict=True)):
+            if g is not None:
                 # The total's graph would hold every term. The newest term's is enough for an
                 # attempt to differentiate the result to be refused.
-                with np.errstate(all="ignore"):
-                    total = stop_gradient(self.totals[i]) + cast(g, np.float64)
-                    self.totals[i] = as_gradient(total)
+                term = cast(g, np.float64)
+                self.totals[i] = term if total is None else as_gradient(stop_gradient(total) + term)
 
     def divided_by(self, divisor: int) -> list[Pair]:
         """Pairs in float32 or wider. If nothing was added, they are zeros."""

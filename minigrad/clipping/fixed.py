@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from ..core.settings import check_threshold, gradient_limit
+from ..core.settings import check_threshold, gradient_limit, optional_limit
 from .clipper import Clipper, Proposal, Report
 from .functions import clip_by_global_norm, clip_by_value, clip_gradient_norms
 from .inputs import Pair, entries
 from .measured import clip_quickly, norm_of
 
 
-class GlobalNorm(Clipper):
-    """Shrinks all gradients together, which keeps the direction.
+class GlobalNorm(Clipper, checks={"max_norm": optional_limit}):
+    """Shrinks all gradients together, which keeps the direction. A call returns the new pairs.
 
     - `max_norm`: the most that their global norm may be. With None, it only measures.
 
@@ -24,7 +24,7 @@ class GlobalNorm(Clipper):
     """
 
     def __init__(self, max_norm: float | None) -> None:
-        self.max_norm = None if max_norm is None else gradient_limit(max_norm, "max_norm")
+        self.max_norm = max_norm
 
     def propose(self, pairs: list[Pair]) -> Proposal:
         if self.max_norm is None:
@@ -33,10 +33,10 @@ class GlobalNorm(Clipper):
         return limit_global_norm(pairs, self.max_norm)
 
 
-class PerTensorNorm(Clipper):
-    """Shrinks each gradient on its own. The global norm can reach `max_norm` × √(their number).
+class PerTensorNorm(Clipper, checks={"max_norm": gradient_limit}):
+    """Shrinks each of n gradients on its own. A call returns the new pairs.
 
-    - `max_norm`: the most that any one gradient's norm may be.
+    - `max_norm`: the most that each norm may be. The global norm can reach this × √n.
 
     ```python
     pairs = mg.clipping.PerTensorNorm(1.0)([(8.0, mg.Variable(0.0)), (0.5, mg.Variable(0.0))])
@@ -45,14 +45,14 @@ class PerTensorNorm(Clipper):
     """
 
     def __init__(self, max_norm: float) -> None:
-        self.max_norm = gradient_limit(max_norm, "max_norm", off="clip=None")
+        self.max_norm = max_norm
 
     def propose(self, pairs: list[Pair]) -> Proposal:
         return compare(pairs, clip_gradient_norms(pairs, self.max_norm), self.max_norm)
 
 
-class Value(Clipper):
-    """Moves each entry into [-limit, limit], which can turn the gradient.
+class Value(Clipper, checks={"limit": gradient_limit}):
+    """Moves each entry into ±limit, which can turn the gradient. A call returns the new pairs.
 
     - `limit`: the most that any entry's size may be.
 
@@ -63,7 +63,7 @@ class Value(Clipper):
     """
 
     def __init__(self, limit: float) -> None:
-        self.limit = gradient_limit(limit, "limit", off="clip=None")
+        self.limit = limit
 
     def propose(self, pairs: list[Pair]) -> Proposal:
         clipped = [(clip_by_value(g, -self.limit, self.limit), v) for g, v in pairs]
@@ -81,7 +81,7 @@ def limit_global_norm(pairs: list[Pair], limit: float) -> Proposal:
         result = [(g, variable) for g, (_, variable) in zip(gradients, pairs, strict=True)]
         with np.errstate(over="ignore"):
             before, clipped = float(size), bool(size.numpy() > limit)
-    after = math.nan if not math.isfinite(before) else limit if clipped else before
+    after = norm_of(result) if not math.isfinite(before) else limit if clipped else before
     return Proposal(result, Report(before, after, limit, clipped))
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..core.backprop import gradients
-from ..core.settings import Reduction, check_reduction, check_threshold, warn
+from ..core.graph import variables_to_train
+from ..core.settings import Reduction, check_reduction, gradient_limit
 from ..core.tensor import Tensor
-from ..core.trainable import variables_to_train
 from ..core.variable import Variable
 from .clipper import Clipper, ClipperLike, Composite, Proposal, Report
 from .combine import RunningSum
@@ -22,18 +22,17 @@ class _PerGroup(Composite):
 
     def propose(self, pairs: list[Pair]) -> Proposal:
         result, parts = list(pairs), []
-        for group, clipper, places in zip(
-            self.groups, self.clippers, places_of(self.groups, pairs), strict=True
-        ):
+        for clipper, places in zip(self.clippers, places_of(self.groups, pairs), strict=True):
             if not places:
-                if isinstance(group.members, str) and clipper.report is None:
-                    warn(f"no variable is under '{group.members}': is it misspelt?")
                 continue
             parts.append((clipper, clipper.propose([pairs[i] for i in places])))
             for i, pair in zip(places, parts[-1][1].pairs, strict=True):
                 result[i] = pair
         clipped = any(proposal.report.clipped for _, proposal in parts)
         return Proposal(result, Report(norm_of(pairs), norm_of(result), None, clipped), parts=parts)
+
+    def _shares(self, pairs: list[Pair]) -> list[list[Pair]]:
+        return [[pairs[i] for i in places] for places in places_of(self.groups, pairs)]
 
 
 def per_group(groups: Groups[ClipperLike]) -> Clipper:
@@ -75,7 +74,7 @@ def per_example(
     assert float(g) == (1 - 0.5) / 2
     ```
     """
-    max_norm, reduction = check_threshold(max_norm, "max_norm"), check_reduction(reduction)
+    max_norm, reduction = gradient_limit(max_norm, "max_norm"), check_reduction(reduction)
     examples, variables = _examples(losses, var_list, reduction)
     total = RunningSum(variables)
     for loss in examples:

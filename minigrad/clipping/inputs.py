@@ -62,7 +62,7 @@ def as_pairs(pairs: Iterable[Pair]) -> list[Pair]:
     listed: list[Pair] = []
     places: dict[Variable, list[int]] = {}
     for pair in pairs:
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
+        if not isinstance(pair, (tuple, list)) or len(pair) != 2:
             raise TypeError(
                 f"expected (gradient, variable) pairs, not {pair!r:.60}. "
                 "Pass zip(gradients, variables)."
@@ -74,11 +74,11 @@ def as_pairs(pairs: Iterable[Pair]) -> list[Pair]:
                 "the order is (gradient, variable). Pass zip(gradients, variables)."
             )
         if g is not None and isinstance(variable, Variable):
-            if isinstance(g, list | tuple | float | int):
-                g = Tensor(g, as_float(variable).dtype)
-            if np.shape(g) != variable.shape:
+            if not hasattr(g, "shape"):
+                g = as_tensor(g, as_float(variable).dtype)
+            if g.shape != variable.shape:
                 raise ValueError(
-                    f"the gradient of '{variable.name}' has shape {np.shape(g)}, but the variable "
+                    f"the gradient of '{variable.name}' has shape {g.shape}, but the variable "
                     f"has shape {variable.shape}. Check that both lists are in the same order."
                 )
             places.setdefault(variable, []).append(len(listed))

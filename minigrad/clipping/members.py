@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from ..core.tensor import Tensor
 from ..core.variable import Variable
-from ..scopes.variables import in_scope
+from ..scopes.store import current_scope
+from ..scopes.variables import global_variables, in_scope
 from .inputs import Pair
 
 Members = str | Variable | Iterable[Variable] | Callable[[Variable], bool]
@@ -17,6 +18,7 @@ class Group:
     """A scope's name, a variable or several, or a function that says whether a variable belongs."""
 
     def __init__(self, members: Members) -> None:
+        self.is_known = not isinstance(members, str)  # a scope's name could be misspelt
         self.members: str | set[Variable] | Callable[[Variable], bool]
         if isinstance(members, str) or callable(members):
             self.members = members
@@ -53,4 +55,15 @@ def places_of(groups: Sequence[Group], pairs: Sequence[Pair]) -> list[list[int]]
             raise ValueError(f"'{variable.name}' is in two groups. Make the groups separate.")
         if homes:
             homes[0].append(i)
+    for group, own in zip(groups, places, strict=True):
+        if not (group.is_known or own or _in_the_store(group)):
+            raise ValueError(
+                f"no variable is under '{group.members}'. Correct the name or, if they get a "
+                "gradient only in later steps, give the variables themselves or a function."
+            )
+        group.is_known = True
     return places
+
+
+def _in_the_store(group: Group) -> bool:
+    return bool(current_scope()) and any(variable in group for variable in global_variables())

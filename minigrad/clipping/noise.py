@@ -10,8 +10,8 @@ from .inputs import Pair
 from .measured import norm_of
 
 
-class Noise(Clipper):
-    """Adds truncated normal noise to every entry, so a sparse gradient comes back dense.
+class Noise(Clipper, checks={"stddev": check_schedule}):
+    """Adds truncated normal noise to every entry. A call returns the new pairs, all dense.
 
     - `stddev`: a number, or a function of the steps taken so far. Draws stop at twice this.
     - `rng`: a seed or a generator.
@@ -23,7 +23,7 @@ class Noise(Clipper):
     """
 
     def __init__(self, stddev: Schedule, rng: "int | np.random.Generator | None" = None) -> None:
-        self.stddev = check_schedule(stddev, "stddev")
+        self.stddev = stddev
         # Each step's noise follows from the key and the count, so those two are the generator's
         # whole state: a dropped step uses up nothing, and a checkpoint resumes exactly.
         self.key = State(np.random.default_rng(rng).integers(2**32, size=4), "Noise/key")

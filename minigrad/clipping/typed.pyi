@@ -2,8 +2,7 @@ from typing import Any, overload
 
 from ..core.arrays import Axes
 from ..core.indexed_slices import IndexedSlices
-from ..core.tensor import Tensor
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike
 
 @overload
 def clip_by_norm(  # type: ignore[overload-overlap]

@@ -1,7 +1,8 @@
 """Plain NumPy helpers: axes, ids, and sums that keep their digits."""
 
 import math
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -9,6 +10,33 @@ import numpy as np
 Array = Any
 HALF, SINGLE, DOUBLE = map(np.dtype, (np.float16, np.float32, np.float64))  # quicker to compare
 Axes = int | tuple[int, ...] | list[int] | None
+BLOCK = 16_384  # entries: a few arrays of this size fit in the processor's cache
+
+
+class HasArray(Protocol):
+    """A tensor, a sparse gradient, or an array from any library."""
+
+    def __array__(self) -> np.ndarray: ...
+
+
+class Listed(Protocol):
+    """Any sequence but text, whose `in` takes only text."""
+
+    def __contains__(self, value: object, /) -> bool: ...
+    def index(self, value: Any, /) -> int: ...
+
+
+TensorLike: TypeAlias = float | HasArray | Listed
+wants_values = ContextVar("wants_values", default=False)
+
+
+def values_of(x: Any, dtype: Any = None) -> np.ndarray:
+    """`np.asarray`, where no gradient is wanted, so that a tensor has no reason to refuse."""
+    token = wants_values.set(True)
+    try:
+        return np.asarray(x, dtype)
+    finally:
+        wants_values.reset(token)
 
 
 def fit_integer(value: Any) -> Any:
@@ -55,9 +83,9 @@ def stack_rows(rows: list[Array]) -> Array:
     return np.array(rows)
 
 
-# Rules use the next three, so they take tensors as well as arrays.
+# Rules use the rest, so they take tensors as well as arrays.
 def is_zero(x: Any) -> Array:
-    return np.asarray(x) == 0
+    return values_of(x) == 0
 
 
 def keep_axes(reduced: Any, x: Any, axis: tuple[int, ...]) -> Any:
@@ -71,3 +99,10 @@ def spread(g: Any, x: Any, axis: tuple[int, ...]) -> Any:
     if isinstance(g, np.ndarray | np.generic):
         return np.full(x.shape, g)[()]
     return g * np.ones(x.shape, g.dtype)
+
+
+def share_among_ties(g: Any, y: Any, x: Any, axis: tuple[int, ...], keepdims: bool) -> Any:
+    """The rule of max and min: `g` goes to the entries that won, in equal parts."""
+    values = values_of(x)
+    winners = (values == keep_axes(values_of(y), x, axis)) | np.isnan(values)
+    return keep_axes(g, x, axis) * (winners / winners.sum(axis, keepdims=True)).astype(x.dtype)

@@ -9,8 +9,7 @@ from typing import Any
 
 from . import boundary  # checks what goes in, and wraps what comes out as tensors
 from .inbox import Inbox
-from .tensor import Tensor, record, recording
-from .values import TensorLike
+from .tensor import Tensor, TensorLike, is_recording, record, setting
 
 
 def gradients(
@@ -29,7 +28,7 @@ def gradients(
     Returns a list with, for each of `xs`, a `Tensor` of its shape; or `IndexedSlices` if it is a
     variable that was only gathered from; or None if `ys` do not depend on it.
     """
-    with recording(True):  # even inside no_grad: create_graph, or a custom rule, needs a graph
+    with setting(is_recording, True):  # even inside no_grad, since a rule may need a graph
         outputs, seeds, targets = boundary.checked(ys, grad_ys, xs)  # a seed is ∂L/∂L = 1
         found = backpropagate(outputs, seeds, targets, create_graph)
         sources = outputs + seeds  # noted on the results, for the guard in path_between
@@ -65,8 +64,8 @@ def path_between(targets: list[Tensor], outputs: list[Tensor]) -> dict[Tensor, N
     """
     oldest = min((x._order for x in targets), default=0)  # nothing older can depend on a target
     nodes = ancestors(outputs, oldest)
-    # A guard: it raises if you differentiate a gradient that was made without create_graph.
-    boundary.refuse_gradients_without_graph(nodes, oldest)
+    # A guard. For one, it raises at a gradient that was made without create_graph.
+    boundary.inspect_leaves([node for node in nodes if not node._inputs], targets, oldest)
     path: dict[Tensor, None] = {}
     reached = set(targets)
     for node in nodes:

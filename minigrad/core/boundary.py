@@ -1,12 +1,12 @@
 """The way in and out of `gradients`: its arguments checked, and its results made safe to reuse."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .indexed_slices import IndexedSlices
 from .tensor import Tensor, as_tensors, identity, record
+from .variable import Moved, Variable
 
 
 def checked(ys: Any, grad_ys: Any, xs: Any) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
@@ -33,14 +33,19 @@ def answers(found: list[Any], sources: list[Tensor], create_graph: bool) -> list
     return [answer(g) for g in found]
 
 
-def refuse_gradients_without_graph(nodes: Iterable[Tensor], oldest_target: int) -> None:
-    """A gradient with no graph looks like a constant, so its derivative would be a silent zero."""
-    for node in nodes:
-        if not node._inputs and getattr(node, "_newest", -1) >= oldest_target:
-            raise RuntimeError(
-                "this differentiates a gradient that was computed without its graph. Pass "
-                "create_graph=True to that call, or use mg.stop_gradient to treat it as a constant."
-            )
+def inspect_leaves(leaves: list[Tensor], targets: list[Tensor], oldest_target: int) -> None:
+    # A gradient with no graph looks like a constant, so its derivative would be a silent zero.
+    if any(getattr(leaf, "_newest", -1) >= oldest_target for leaf in leaves):
+        raise RuntimeError(
+            "this differentiates a gradient that was computed without its graph. Pass "
+            "create_graph=True to that call, or use mg.stop_gradient to treat it as a constant."
+        )
+    # Tell the variables what this forward pass changed, in case their step is refused.
+    moved = [leaf.before for leaf in reversed(leaves) if type(leaf) is Moved]
+    before = {statistic: value for each in moved for statistic, value in each.items()}
+    for leaf in set(leaves).intersection(targets) if before else ():
+        if isinstance(leaf, Variable):
+            leaf._undo = before | leaf._undo
 
 
 def _listed(tensors: Any, argument: str) -> list[Tensor]:

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .arrays import DOUBLE, HALF, SINGLE, Array, fit_integer
-from .values import Values
+from .arrays import DOUBLE, HALF, SINGLE, Array, fit_integer, values_of
 
 # The smallest and largest sizes that a dtype holds with all of its digits.
 _RANGES = {HALF: (2.0**-14, 65504.0), SINGLE: (2.0**-126, float(np.finfo(np.float32).max))}
@@ -18,7 +17,7 @@ def to_array(value: Any, dtype: DTypeLike | None = None) -> Array:
     if type(value) is float and (dtype is SINGLE or dtype is DOUBLE):  # as in x * 0.5
         return dtype.type(value)
     value = fit_integer(value)
-    array = np.array(value)
+    array = np.array(value._value if is_tensor(value) else value)
     if array.dtype.kind not in "biuf" or np.dtype(dtype).kind not in "biuf":
         raise TypeError(
             f"a tensor holds real numbers, not {value!r:.60} as {dtype or array.dtype}."
@@ -49,11 +48,15 @@ def _refuse_wrapping(array: np.ndarray, dtype: np.dtype) -> None:
             )
 
 
+def is_tensor(value: Any) -> bool:
+    return hasattr(value, "_order")  # tensor.py is built on this file, so we cannot name its class
+
+
 def holds_tensor(value: Any) -> bool:
     """Whether `value` is a tensor or a sparse gradient, or a list with one somewhere inside."""
     if isinstance(value, (list, tuple)):
         return any(map(holds_tensor, value))
-    return isinstance(value, Values) or hasattr(value, "to_dense")
+    return is_tensor(value) or hasattr(value, "to_dense")
 
 
 def _operands(values: Sequence[Any]) -> Sequence[Any]:
@@ -63,16 +66,6 @@ def _operands(values: Sequence[Any]) -> Sequence[Any]:
         is_open = isinstance(value, (list, tuple)) and holds_tensor(value)
         operands += _operands(value) if is_open else [value]
     return operands
-
-
-def arrays_if_alike(inputs: Sequence[Any]) -> list[Array] | None:
-    """The inputs' arrays, or None unless they are all tensors, and of one dtype."""
-    arrays: list[Array] = []
-    for x in inputs:
-        if not isinstance(x, Values) or (arrays and x._value.dtype != arrays[0].dtype):
-            return None
-        arrays.append(x._value)
-    return arrays
 
 
 def shared_dtype(values: Sequence[Any]) -> np.dtype:
@@ -93,7 +86,7 @@ def _usual_dtype(values: Sequence[Any]) -> np.dtype | None:
     """A quick answer for the usual case: tensors of one float dtype, numbers and arrays."""
     dtype = None
     for x in values:
-        if isinstance(x, Values):
+        if is_tensor(x):
             if dtype is not None and x._value.dtype is not dtype:
                 return None
             dtype = x._value.dtype
@@ -120,12 +113,19 @@ def _largest_size(value: Any, dtype: np.dtype) -> float:
         return 0
     if isinstance(value, (list, tuple)) and holds_tensor(value):
         return max(_largest_size(each, dtype) for each in value)
-    array = np.asarray(value)
+    array = values_of(value)
     if array.dtype.kind not in "iuf" or np.can_cast(array.dtype, dtype):
         return 0
     sizes = np.abs(array, dtype=DOUBLE)
     size = sizes.max(initial=0)
     return float(size if size < np.inf else sizes.max(initial=0, where=sizes < np.inf))
+
+
+def dtype_to_compare(a: Any, b: Any) -> np.dtype:
+    dtype = shared_dtype([a, b])
+    has_integers = any(holds_tensor(x) and x.dtype.kind in "iu" for x in _operands([a, b]))
+    rounds = dtype.kind == "f" and (has_integers or not all_fit([a, b], dtype))
+    return DOUBLE if rounds else dtype  # rounding would make different numbers equal
 
 
 def compute(

@@ -7,21 +7,15 @@ but under WebAssembly it cannot see the browser's stack, which overflows at abou
 import sys
 from typing import Any
 
-_waiting: list[Any] = []
+IN_A_BROWSER = sys.platform == "emscripten"  # anywhere else, this would only cost time
 
 
-class FreedInALoop:
-    __slots__ = ()
-    _inputs: Any
-
-    if sys.platform == "emscripten":  # anywhere else, this would only cost time
-
-        def __del__(self, waiting: list[Any] = _waiting) -> None:
-            is_outermost = not waiting
-            waiting.append(getattr(self, "_inputs", ()))
-            self._inputs = ()
-            if is_outermost:
-                waiting.insert(0, None)  # stays to the end, so that inner calls only queue
-                while len(waiting) > 1:
-                    waiting.pop()
-                waiting.clear()
+def free_in_a_loop(node: Any, waiting: list[Any] = []) -> None:  # noqa: B006  all calls share it
+    is_outermost = not waiting
+    waiting.append(getattr(node, "_inputs", ()))
+    node._inputs = ()
+    if is_outermost:
+        waiting.insert(0, None)  # stays to the end, so that inner calls only queue
+        while len(waiting) > 1:
+            waiting.pop()
+        waiting.clear()

@@ -2,12 +2,32 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
+from typing import Any, NoReturn, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 KEYWORDS = {"dim": "axis", "keepdim": "keepdims"}
+OF_TENSORS = {
+    "backward": "mg.gradients(loss, variables), or optimizer.minimize(loss)",
+    "grad requires_grad": "mg.gradients(loss, variables), which takes any float tensors",
+    "detach": "mg.stop_gradient(x)",
+    "view flatten squeeze": "x.reshape(shape)",
+    "unsqueeze": "mg.expand_dims(x, axis)",
+    "permute": "x.transpose(axes)",
+    "masked_fill": "mg.where(mask, value, x), or attention's mask=",
+    "to float half double long": "mg.cast(x, dtype)",
+    "clone contiguous cpu": "x itself, which never changes",
+    "clamp clip": "mg.clip_by_value(x, low, high)",
+    "tolist data": "x.numpy()",
+    "softmax log_softmax": "mg.nn.{}(x)",
+    "exp log sqrt abs tanh sigmoid relu norm argmax split": "mg.{}(x)",
+}
+OF_OPTIMIZERS = {
+    "step zero_grad": "optimizer.minimize(loss). Gradients are not stored, so none needs zeroing",
+    "param_groups": "optimizer.learning_rate, or mg.train.GroupedOptimizer",
+    "state_dict load_state_dict": "mg.train.Saver(variables, optimizer)",
+}
 
 
 def takes_axis(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -35,18 +55,30 @@ def takes_one_shape(function: Callable[Arguments, Result]) -> Callable[Arguments
     return checked
 
 
-def _absent(name: str, advice: str) -> property:
-    def refuse(tensor: Any) -> NoReturn:
-        raise AttributeError(f"a tensor has no .{name}. {advice}")
+def as_order(axes: Any, more: tuple[int, ...]) -> Any:
+    """`transpose(0, 1)` swaps two axes in PyTorch, and leaves them as they are in NumPy."""
+    if len(more) == 1:
+        raise TypeError(
+            f"use x.swapaxes({axes}, {more[0]}) to exchange two axes, or give transpose a tuple."
+        )
+    return (axes, *more) if more else axes
 
-    return property(refuse)
+
+class _Absent:
+    def __init__(self, message: str) -> None:
+        self.message = message
+
+    def __get__(self, instance: Any, owner: Any = None) -> NoReturn:
+        raise AttributeError(self.message)
 
 
-class PyTorchHabits:
-    __slots__ = ()
+def explains(spellings: dict[str, str]) -> Callable[[Result], Result]:
+    """A decorator for a class. It still lacks these attributes, but its errors say what to use."""
 
-    if not TYPE_CHECKING:  # to a type checker they are absent too
-        backward = _absent("backward", "Use mg.gradients(loss, variables), or optimizer.minimize.")
-        grad = _absent("grad", "mg.gradients(loss, variables) returns the gradients.")
-        detach = _absent("detach", "Use mg.stop_gradient(tensor).")
-        requires_grad = _absent("requires_grad", "mg.gradients takes any float tensor.")
+    def decorate(kind: Result) -> Result:
+        for names, ours in spellings.items():
+            for name in names.split():
+                setattr(kind, name, _Absent(f"there is no .{name}. Use {ours.format(name)}."))
+        return kind
+
+    return decorate

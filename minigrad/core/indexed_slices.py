@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, sum_dtype, to_ids
-from .methods import equality
+from .arrays import Array, sum_dtype, to_ids, values_of
 from .patches import Patch, add_patches
-from .tensor import Tensor, as_tensor, as_tensors, identity, record
-from .values import TensorLike
+from .tensor import Tensor, TensorLike, as_tensor, as_tensors, equality, identity, record
 
 
 class IndexedSlices:
@@ -100,12 +98,12 @@ class IndexedSlices:
         return join([self, other]) if isinstance(other, IndexedSlices) else self.to_dense() + other
 
     def __mul__(self, factor: TensorLike) -> Tensor | IndexedSlices:
-        if np.asarray(factor).ndim:
+        if values_of(factor).ndim:
             return self.to_dense() * factor
         return self.with_values(self._values * factor)
 
     def __truediv__(self, divisor: TensorLike) -> Tensor | IndexedSlices:
-        if np.asarray(divisor).ndim:
+        if values_of(divisor).ndim:
             return self.to_dense() / divisor
         return self.with_values(self._values / divisor)
 

@@ -6,9 +6,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
-import numpy as np
-
-from .arrays import fit_integer
+from .arrays import fit_integer, values_of
 from .variable import Variable
 
 Schedule = float | Callable[[int], float]  # a number, or a function of the steps taken so far
@@ -17,7 +15,7 @@ Reduction = Literal["mean", "sum"]
 
 def _number(value: Any, name: str) -> float:
     if not isinstance(value, float):
-        array = np.asarray(fit_integer(value))
+        array = values_of(fit_integer(value))
         if array.ndim or array.dtype.kind not in "iuf":
             raise TypeError(f"{name} must be one number, not {value!r:.60}.")
     return float(value)
@@ -29,11 +27,18 @@ def check_threshold(value: Any, name: str) -> float:
     return float(value)
 
 
-def gradient_limit(value: Any, name: str, off: str = "None") -> float:
-    """A clipper's threshold. In other libraries 0 turns clipping off, so it gets a warning."""
+def gradient_limit(value: Any, name: str) -> float:
+    """A clipper's threshold. In other libraries 0 turns clipping off."""
     if check_threshold(value, name) == 0:
-        warn(f"{name}=0 makes every gradient zero, so nothing trains. For no clipping, use {off}.")
+        raise ValueError(
+            f"{name}=0 would make every gradient zero, so nothing would train. For no clipping, "
+            "give the optimizer clip=None."
+        )
     return float(value)
+
+
+def optional_limit(value: Any, name: str) -> float | None:
+    return None if value is None else gradient_limit(value, name)
 
 
 def non_negative(value: Any, name: str) -> float:
@@ -75,16 +80,16 @@ def check_counter(global_step: Any) -> None:
         raise TypeError(f"global_step must be a scalar mg.Variable(0), not {global_step!r:.60}.")
 
 
-def check_reduction(reduction: Reduction) -> Reduction:
+def check_reduction(reduction: Reduction, name: str = "reduction") -> Reduction:
     if reduction not in ("mean", "sum"):
-        raise ValueError(f'reduction is "mean" or "sum", not {reduction!r}.')
+        raise ValueError(f'{name} is "mean" or "sum", not {reduction!r}.')
     return reduction
 
 
 def warn(message: str) -> None:
     """A warning that points at the user's line, however deep in the engine it arose."""
-    engine = ("minigrad.core", "minigrad.clipping", "minigrad.train", "minigrad.summary")
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__package__") in engine:
+    inside = ("minigrad.core", "minigrad.train", "numpy._core")  # the last for np.errstate
+    while frame.f_back and frame.f_globals.get("__package__") in inside:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)

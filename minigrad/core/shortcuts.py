@@ -38,20 +38,6 @@ def _ones_for(shape: tuple[int, ...], axes: tuple[int, ...], dtype: np.dtype) ->
     return np.ones(terms, dtype) if at_an_end and pays else None
 
 
-@functools.lru_cache(64)
-def filled(shape: int | tuple[int, ...], value: float, dtype: np.dtype) -> Array:
-    """`np.full`, made once and shared, for a row or a column that is wanted at every step."""
-    array = np.full(shape, value, dtype)
-    array.setflags(write=False)
-    return array
-
-
-def row_means(x: Any) -> Any:
-    """The mean of each row. NumPy finds it several times faster as a product than as a sum."""
-    width = x.shape[-1]
-    return x @ filled((width, 1), 1 / width, x.dtype)
-
-
 @functools.lru_cache(256)
 def tiles(axis: int, sizes: tuple[int, ...]) -> tuple[tuple[slice, ...], ...]:
     """The indices that cut `axis` into parts of these sizes."""
@@ -73,14 +59,3 @@ def join_tiles(patches: Sequence[Any], shape: tuple[int, ...]) -> Array | None:
         if all(map(operator.is_, places, tiles(axis, sizes))) and sum(sizes) == shape[axis]:
             return np.concatenate(values, axis)
     return None
-
-
-def softmax_and_losses(x: Array, chosen: tuple[Array, ...]) -> tuple[Array, Array]:
-    """The softmax along the last axis, and -log of its entries at `chosen`."""
-    is_tame = x.size and x.min() > -30 and x.max() < 30  # nothing can overflow, so skip the shift
-    shifted = x if is_tame else x - x.max(-1, keepdims=True, initial=-np.inf)
-    weights = np.exp(shifted)
-    totals = quick_sum(weights, (x.ndim - 1,)).reshape(x.shape[:-1])
-    losses = np.log(totals / weights[chosen]) if is_tame else np.log(totals) - shifted[chosen]
-    weights /= totals[..., None]
-    return weights, losses

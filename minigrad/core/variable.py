@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Any, NamedTuple, NoReturn
 
@@ -13,8 +13,7 @@ from numpy.typing import DTypeLike
 from .arrays import Array
 from .dtypes import to_array
 from .indexed_slices import IndexedSlices
-from .tensor import Tensor, as_tensors
-from .values import TensorLike
+from .tensor import Tensor, TensorLike, as_tensors, clock, compare, record, setting, values_only
 
 # Set while a VariableStore is open, so that it hears of every new variable.
 on_create: ContextVar[Callable[[Variable], None] | None] = ContextVar("on_create", default=None)
@@ -30,7 +29,8 @@ class Variable(Tensor):
     - `constraint`: a function from tensor to tensor, which optimizers apply after each update.
     """
 
-    __slots__ = ("name", "trainable", "constraint")
+    __slots__ = ("name", "trainable", "constraint", "_born", "_undo")
+    _undo: dict[Variable, Array]  # what to put back if this variable's step is refused: see Moved
 
     def __init__(
         self,
@@ -44,7 +44,9 @@ class Variable(Tensor):
             raise TypeError(f"name must be text, not {name!r}. Pass a dtype as dtype=.")
         if constraint is not None and not callable(constraint):
             raise TypeError(f"constraint must be a function like MaxNorm(2), not {constraint!r}.")
-        super().__init__(value, dtype)
+        with values_only():
+            super().__init__(value, dtype)
+        self._born, self._undo = self._order, {}  # a copy keeps its place among those of its name
         self._operation, self.name, self.constraint = "variable", name or "Variable", constraint
         self.trainable = bool(trainable) and self.dtype.kind == "f"
         if not isinstance(self, State) and (register := on_create.get()):
@@ -52,7 +54,7 @@ class Variable(Tensor):
 
     def assign(self, value: TensorLike) -> Variable:
         """Take a new `value` of the same shape. Returns the variable, as all five updates do."""
-        self._value = self._accept(value, self.shape)
+        Write(self, self._accept(value, self.shape)).commit()
         return self
 
     def assign_add(self, delta: TensorLike) -> Variable:
@@ -103,20 +105,82 @@ class Variable(Tensor):
 
     __isub__ = __imul__ = __itruediv__ = __ipow__ = __imatmul__ = __iadd__
 
+    def __eq__(self, other: Any) -> Tensor:  # type: ignore[override]
+        is_variable = isinstance(other, Variable)
+        return Match(np.equal, self, other) if is_variable else super().__eq__(other)
+
+    def __ne__(self, other: Any) -> Tensor:  # type: ignore[override]
+        is_variable = isinstance(other, Variable)
+        return Match(np.not_equal, self, other) if is_variable else super().__ne__(other)
+
+    __hash__ = object.__hash__
+
     def __reduce__(self) -> Any:
-        return _copy, (self._value, self.name, self.trainable, None, self.constraint)
+        return _copy, (self._born, self._value, self.name, self.trainable, None, self.constraint)
 
     def __repr__(self) -> str:
         return f"Variable({self._value!s}, name={self.name!r}, dtype={self.dtype})"
 
 
-def _copy(*settings: Any) -> Variable:
+def _copy(born: int, *settings: Any) -> Variable:
     """A copy keeps its name, and stays out of any store that is open."""
-    listener = on_create.set(None)
-    try:
-        return Variable(*settings)
-    finally:
-        on_create.reset(listener)
+    with setting(on_create, None):
+        variable = Variable(*settings)
+    variable._born = born
+    return variable
+
+
+class Match(Tensor):
+    """`==` or `!=` between two variables: a mask, whose truth must serve `v in variables` too.
+
+    That asks it of variables which may be large or may not broadcast, so the mask is worked out
+    only when it is used.
+    """
+
+    __slots__ = ("_question", "_same")
+
+    def __init__(self, comparison: np.ufunc, a: Variable, b: Variable) -> None:
+        self._operation, self._inputs, self._order = comparison.__name__, (), next(clock)
+        self._question = comparison, record("constant", a._value), record("constant", b._value)
+        self._same = a is b
+
+    def __bool__(self) -> bool:
+        comparison, a, b = self._question
+        if a.size == b.size == 1 and (a.item() == b.item()) != self._same:
+            raise ValueError(
+                "== between these two variables has two answers. Use `is` to ask whether they are "
+                "the same variable, or mg.equal(a, b) to compare their values."
+            )
+        return self._same == (comparison is np.equal)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "_value":  # only reached while that slot is empty
+            self._value = compare(*self._question)._value
+        return object.__getattribute__(self, name)
+
+
+class Moved(Tensor):
+    """A mark in the graph: this forward pass has changed statistics, which had values `before`."""
+
+    __slots__ = ("before",)
+
+    def __init__(self, statistics: list[Variable]) -> None:
+        super().__init__(0.0)
+        self.before = {statistic: statistic._value for statistic in statistics}
+
+    def behind(self, y: Tensor) -> Tensor:
+        """`y`, with this mark among its inputs."""
+        return record("identity", y._value, [y, self], [lambda g, y: g, lambda g, y: None])
+
+
+def undo_forward_passes(variables: Iterable[Variable]) -> list[Write]:
+    """What puts statistics back as they were when these variables last changed."""
+    before = {kept: value for variable in variables for kept, value in variable._undo.items()}
+    return [Write(statistic, value) for statistic, value in before.items()]
+
+
+def in_order_made(variables: Iterable[Variable]) -> list[Variable]:
+    return sorted(variables, key=lambda variable: variable._born)
 
 
 class State(Variable):
@@ -154,6 +218,7 @@ class Write(NamedTuple):
     def commit(self) -> None:
         """Make the change. Doing so twice is the same as once."""
         variable = self.variable
+        variable._undo = {}
         if self.rows is None:
             variable._value = self.value
             return

@@ -3,8 +3,7 @@
 from .activations import dropout, gelu, soft_cap
 from .attending import attention
 from .cells import BasicLSTMCell, BasicRNNCell, LSTMStateTuple, MultiRNNCell, RNNCell
-from .embedding import embedding_lookup
-from .layers import batch_norm, dense, stochastic_variable_getter
+from .layers import batch_norm, dense, embedding_lookup, stochastic_variable_getter
 from .losses import (
     log_softmax,
     saturation_loss,

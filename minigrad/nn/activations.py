@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from ..core.settings import fraction, positive
-from ..core.tensor import Tensor
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike
 from ..ops.arithmetic import as_float, maximum, minimum, sigmoid, tanh, where, widen
-from ..ops.random import Rng
 from .headroom import in_dtype
 
 
@@ -41,19 +39,22 @@ def soft_cap(x: TensorLike, cap: float) -> Tensor:
         return in_dtype(cap * tanh(widen(x) / cap), x.dtype)
 
 
-def dropout(x: TensorLike, rate: float, rng: Rng) -> Tensor:
+def dropout(x: TensorLike, rate: float, rng: "np.random.Generator") -> Tensor:
     """Zero entries at random, and scale up the rest to keep the mean. (Srivastava et al., 2014)
 
     - `x`: values of any shape.
     - `rate`: the chance that an entry is dropped, from 0 to below 1. Use 0 when evaluating.
-    - `rng`: a NumPy generator, made once outside the loop. A seed gives the same mask every call.
+    - `rng`: a NumPy generator, made once outside the loop, so that each call draws a new mask.
 
     Returns a tensor with the shape and float dtype of `x`.
     """
     x, rate = as_float(x), fraction(rate, "rate")
-    if isinstance(rng, bool):  # PyTorch's third argument, which NumPy would take for a seed
-        raise TypeError("rng must be a np.random.default_rng(). To turn dropout off, use rate=0.")
-    if rate == 0:
+    if rate == 0 and not isinstance(rng, bool):  # a bool is PyTorch's `training`
         return x
-    kept = np.random.default_rng(rng).random(x.shape) >= rate
+    if not isinstance(rng, np.random.Generator):
+        raise TypeError(
+            f"rng must be a generator, not {rng!r:.60}: a seed would give one mask for ever. Make "
+            "np.random.default_rng(seed) once, outside the loop. To turn dropout off, use rate=0."
+        )
+    kept = rng.random(x.shape) >= rate
     return in_dtype(widen(where(kept, x, 0)) / (1 - rate), x.dtype)

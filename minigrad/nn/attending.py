@@ -6,29 +6,28 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from ..core.arrays import Array
 from ..core.settings import positive
-from ..core.tensor import Tensor, as_tensors
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike, as_tensors
 from ..ops.arithmetic import as_float, where
 from . import activations
-from .fused_attention import attend_quickly
 from .headroom import in_dtype, safe_to_multiply
 from .losses import softmax
 from .normalization import rms_norm
 
 
 def attend(
-    q: Tensor, k: Tensor, v: Tensor, causal: bool, qk_norm: bool, soft_cap: float | None
+    q: Tensor, k: Tensor, v: Tensor, visible: Array | None, qk_norm: bool, soft_cap: float | None
 ) -> tuple[Tensor, Tensor]:
     """The output and the logits, from arguments that `attention` has checked."""
-    length, width = q.shape[-2:]
+    width = q.shape[-1]
     if qk_norm:
         q, k = rms_norm(q, learned=False), rms_norm(k, learned=False)
     logits = q @ k.swapaxes(-1, -2) / math.sqrt(width)  # a row for each query
     if soft_cap is not None:
         logits = activations.soft_cap(logits, soft_cap)
-    if causal:
-        logits = where(np.tri(length, dtype=bool), logits, -math.inf)  # no looking ahead
+    if visible is not None:  # true where a query may look: if causal, on and below the diagonal
+        logits = where(visible, logits, -math.inf)
     return softmax(logits) @ v, logits
 
 
@@ -36,12 +35,13 @@ def attend(
 @overload
 def attention(
     q: TensorLike, k: TensorLike, v: TensorLike, causal: bool = ..., qk_norm: bool = ...,
-    soft_cap: float | None = ..., *, return_logits: Literal[False] = ...,
+    soft_cap: float | None = ..., *, mask: TensorLike | None = ...,
+    return_logits: Literal[False] = ...,
 ) -> Tensor: ...
 @overload
 def attention(
     q: TensorLike, k: TensorLike, v: TensorLike, causal: bool = ..., qk_norm: bool = ...,
-    soft_cap: float | None = ..., *, return_logits: Literal[True],
+    soft_cap: float | None = ..., *, mask: TensorLike | None = ..., return_logits: Literal[True],
 ) -> tuple[Tensor, Tensor]: ...
 # fmt: on
 def attention(
@@ -52,6 +52,7 @@ def attention(
     qk_norm: bool = False,
     soft_cap: float | None = None,
     *,
+    mask: TensorLike | None = None,
     return_logits: bool = False,
 ) -> Any:
     """For each query, a mean of the values, weighted by how well their keys match it.
@@ -66,22 +67,51 @@ def attention(
     - `qk_norm`: whether to divide each query and key by its root mean square first. No gain is
       learned, so no logit can exceed √width. For a gain, call `rms_norm` on them yourself.
     - `soft_cap`: a limit that `mg.nn.soft_cap` puts on the logits before the mask, or None.
+    - `mask`: booleans that broadcast to the logits, true where a query may look. A query that may
+      see nothing gives zeros.
     - `return_logits`: whether to return the logits too.
 
     Returns the output, of shape (..., queries, width of `v`), or `(output, logits)`. The logits are
     what the softmax saw, of shape (..., queries, keys), in float32 or wider, and -inf where
-    masked. `mg.nn.softmax(logits)` gives the weights.
+    masked. `mg.nn.softmax(logits)` gives the weights of a query that sees something.
+
+    ```python
+    q = k = mg.zeros((3, 4))  # every match is equally good
+    output = mg.nn.attention(q, k, [[2.0], [4.0], [9.0]], causal=True, mask=[True, True, False])
+    assert output.numpy().tolist() == [[2], [3], [3]]  # nobody sees the padding
+    ```
     """
     q, k, v = map(as_float, as_tensors([q, k, v]))
     cap = None if soft_cap is None else positive(soft_cap, "soft_cap")
     if not isinstance(causal, bool | np.bool_):
-        raise TypeError(f"causal is True or False, not {causal!r:.60}. attention takes no mask.")
+        raise TypeError(f"causal is True or False, not {causal!r:.60}. Pass a mask as mask=.")
     _check_shapes(q.shape, k.shape, v.shape, causal)
-    queries, keys = safe_to_multiply(q, k)
-    arguments = queries, keys, in_dtype(v, keys.dtype), causal, qk_norm
-    output, logits = attend_quickly(*arguments) if cap is None else attend(*arguments, cap)
+    visible = np.tri(k.shape[-2], dtype=bool) if causal else None
+    if mask is not None:
+        visible = _checked_mask(mask, q.shape, k.shape) & (True if visible is None else visible)
+        looks, is_seen = visible.any(-1)[..., None], visible.any(-2)[..., None]
+        # Padding may hold anything, even NaN. A query that sees nothing looks anyway, for now.
+        q, k, v = where(looks, q, 0), where(is_seen, k, 0), where(is_seen, v, 0)
+        visible |= ~looks
+    q, k = safe_to_multiply(q, k)
+    output, logits = attend(q, k, in_dtype(v, k.dtype), visible, qk_norm, cap)
+    if mask is not None:
+        output, logits = where(looks, output, 0), where(looks, logits, -math.inf)
     output = in_dtype(output, v.dtype)
     return (output, logits) if return_logits else output
+
+
+def _checked_mask(mask: TensorLike, q: tuple[int, ...], k: tuple[int, ...]) -> Array:
+    given, logits = np.asarray(mask), (*np.broadcast_shapes(q[:-2], k[:-2]), q[-2], k[-2])
+    if given.dtype != bool:
+        raise TypeError(f"mask holds {given.dtype}, not booleans. Compare, as in ids != padding.")
+    sizes = zip(given.shape[::-1], logits[::-1])
+    if given.ndim > len(logits) or any(size not in (1, wanted) for size, wanted in sizes):
+        raise ValueError(
+            f"a mask of shape {given.shape} does not fit logits of shape {logits}. For padded "
+            "keys, give it an axis of size 1 for the queries, and one for any heads."
+        )
+    return np.broadcast_to(given, (*given.shape[:-2], *logits[-2:]))
 
 
 def _check_shapes(q: tuple[int, ...], k: tuple[int, ...], v: tuple[int, ...], causal: bool) -> None:

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core.settings import count
-from ..core.tensor import Tensor, as_tensor
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike, as_tensor
 from ..core.variable import Variable
 from ..ops.arithmetic import as_float, sigmoid, tanh
 from ..ops.shapes import concat, split, zeros
-from ..scopes.store import variable_scope
+from ..scopes.store import Unchosen, variable_scope
 from ..scopes.template import Template
 from ..scopes.variables import model_variable
 
@@ -117,7 +116,7 @@ class BasicRNNCell(RNNCell):
         self,
         num_units: int,
         activation: Callable[[Tensor], Tensor] | None = None,
-        name: str = "basic_rnn_cell",
+        name: str = Unchosen("basic_rnn_cell"),
     ) -> None:
         super().__init__(name)
         self.state_size = self.output_size = count(num_units, "num_units")
@@ -142,7 +141,7 @@ class BasicLSTMCell(RNNCell):
     """
 
     def __init__(
-        self, num_units: int, forget_bias: float = 1.0, name: str = "basic_lstm_cell"
+        self, num_units: int, forget_bias: float = 1.0, name: str = Unchosen("basic_lstm_cell")
     ) -> None:
         super().__init__(name)
         self.output_size, self.forget_bias = count(num_units, "num_units"), float(forget_bias)
@@ -167,7 +166,7 @@ class MultiRNNCell(RNNCell):
     - `name`: the scope of their variables.
     """
 
-    def __init__(self, cells: Iterable[RNNCell], name: str = "multi_rnn_cell") -> None:
+    def __init__(self, cells: Iterable[RNNCell], name: str = Unchosen("multi_rnn_cell")) -> None:
         super().__init__(name)
         self.cells = list(cells)
         if not self.cells or not all(isinstance(cell, RNNCell) for cell in self.cells):

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ..core.settings import count, fraction, non_negative
-from ..core.tensor import Tensor, no_grad
-from ..core.values import TensorLike
+from ..clipping.functions import clip_by_norm
+from ..core.settings import check_threshold, count, fraction, non_negative
+from ..core.tensor import Tensor, TensorLike, no_grad
+from ..core.variable import Moved
 from ..ops import random
 from ..ops.arithmetic import as_float, softplus, sqrt, square, widen
 from ..ops.reductions import reduce_mean
+from ..ops.shapes import gather
 from ..scopes import initializers
 from ..scopes.initializers import Initializer
-from ..scopes.store import Reuse, layer_scope
+from ..scopes.store import Reuse, Unchosen, layer_scope
 from ..scopes.variables import model_variable
 
 
@@ -25,7 +27,7 @@ def dense(
     kernel_initializer: Initializer = None,
     bias_initializer: Initializer = initializers.zeros,
     kernel_constraint: Callable[[Tensor], TensorLike] | None = None,
-    name: str = "dense",
+    name: str = Unchosen("dense"),
     reuse: bool | Reuse | None = None,
 ) -> Tensor:
     """A fully connected layer, with the variables `kernel` and `bias`.
@@ -52,19 +54,36 @@ def dense(
     return y if activation is None else activation(y)
 
 
+def embedding_lookup(params: TensorLike, ids: TensorLike, max_norm: float | None = None) -> Tensor:
+    """Look up rows of a table. The gradient is sparse if the table is a variable.
+
+    - `params`: the table, which is never written to.
+    - `ids`: row numbers, in any shape.
+    - `max_norm`: clip the copy of each row to this norm. The gradient flows through the clip.
+
+    Returns one row for each id.
+    """
+    rows = gather(params, ids)
+    if max_norm is None:
+        return rows
+    check_threshold(max_norm, "max_norm")
+    return clip_by_norm(rows, max_norm, axes=tuple(range(np.asarray(ids).ndim, rows.ndim)))
+
+
 def batch_norm(
     inputs: TensorLike,
     training: bool = True,
     momentum: float = 0.99,
     epsilon: float = 1e-3,
-    name: str = "batch_norm",
+    name: str = Unchosen("batch_norm"),
     reuse: bool | Reuse | None = None,
 ) -> Tensor:
     """Standardise each feature, then scale it by `gamma` and shift it by `beta`.
 
     - `inputs`: a batch, with its features on the last axis.
     - `training`: use the batch's statistics, and at once update `moving_mean` and
-      `moving_variance`, unless they would stop being finite. If false, use those two.
+      `moving_variance`, unless they would stop being finite. An optimizer that skips or refuses
+      the step puts them back. If false, use those two.
     - `momentum`: the share of the moving statistics that an update keeps.
     - `epsilon`: added to the variance.
     - `name`: the scope of its variables.
@@ -80,6 +99,7 @@ def batch_norm(
         beta = model_variable("beta", x.shape[-1], x.dtype, 0.0)
         mean = model_variable("moving_mean", x.shape[-1], x.dtype, 0.0, trainable=False)
         variance = model_variable("moving_variance", x.shape[-1], x.dtype, 1.0, trainable=False)
+    moved = Moved([mean, variance])
     if training:
         moving, axes = (mean, variance), tuple(range(x.ndim - 1))
         mean = reduce_mean(x, axes)
@@ -88,7 +108,8 @@ def batch_norm(
             with no_grad():
                 for average, batch in zip(moving, (mean, variance), strict=True):
                     average.assign(momentum * average + (1 - momentum) * batch)
-    return ((x - mean) / sqrt(variance + epsilon) * gamma + beta).astype(inputs.dtype)
+    y = ((x - mean) / sqrt(variance + epsilon) * gamma + beta).astype(inputs.dtype)
+    return moved.behind(y) if training else y
 
 
 def stochastic_variable_getter(

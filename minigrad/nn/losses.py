@@ -1,5 +1,6 @@
 """Losses, and a softmax that is safe for logits of any size."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,11 @@ import numpy as np
 from ..core.arrays import Array, to_ids
 from ..core.habits import takes_axis
 from ..core.settings import non_negative
-from ..core.shortcuts import softmax_and_losses
-from ..core.tensor import Tensor, primitive, record
-from ..core.values import TensorLike
-from ..ops.arithmetic import as_float, exp, relu, widen
+from ..core.shortcuts import quick_sum
+from ..core.tensor import Tensor, TensorLike, primitive, record
+from ..ops.arithmetic import as_float, exp, relu, where, widen
 from ..ops.reductions import logsumexp
+from .headroom import in_dtype
 
 
 def _log_softmax(x: Array, axis: int) -> Array:
@@ -27,6 +28,30 @@ _log_probabilities = primitive(
 )
 
 
+def _sums(x: Any) -> Any:
+    if isinstance(x, Tensor):
+        return x.sum(-1, keepdims=True)
+    return quick_sum(x, (x.ndim - 1,)).reshape(*x.shape[:-1], 1)
+
+
+def _softmax(x: Array) -> Array:
+    odds = np.exp(_tamed(x))
+    odds /= _sums(odds)
+    return odds
+
+
+def _tamed(x: Array) -> Array:
+    """Each row less its largest entry, so that no exponent overflows."""
+    if x.shape[-1] > 64 or not x.size:
+        return x - x.max(-1, keepdims=True, initial=-np.inf)
+    # NumPy is slow along short rows, so there the largest is found down columns.
+    largest = np.ascontiguousarray(x.reshape(-1, x.shape[-1]).T).max(axis=0)
+    return x - largest.reshape(*x.shape[:-1], 1)
+
+
+_probabilities = primitive(_softmax, lambda g, p, x: p * (g - _sums(g * p)))
+
+
 @takes_axis
 def log_softmax(logits: TensorLike, axis: int = -1) -> Tensor:
     """The logarithm of `softmax`, without ever forming a probability that could round to 0.
@@ -37,7 +62,7 @@ def log_softmax(logits: TensorLike, axis: int = -1) -> Tensor:
     Returns the log-probabilities, in the shape of `logits`.
     """
     logits = as_float(logits)
-    return _like(logits, _log_probabilities(widen(logits), axis=axis))
+    return in_dtype(_log_probabilities(widen(logits), axis=axis), logits.dtype)
 
 
 @takes_axis
@@ -47,19 +72,31 @@ def softmax(logits: TensorLike, axis: int = -1) -> Tensor:
     - `logits`: scores of any size.
     - `axis`: the axis of the classes.
 
-    Returns probabilities in the shape of `logits`, which sum to 1 along `axis`.
+    Returns probabilities in the shape of `logits`, which sum to 1 along `axis`. To draw from them,
+    give NumPy their `.numpy()`, so that it allows for float32's rounding:
+
+    ```python
+    p = mg.nn.softmax([0.0, 50.0, 1.0])
+    assert np.random.default_rng(0).choice(3, p=p.numpy()) == 1
+    ```
     """
     logits = as_float(logits)
-    return _like(logits, exp(log_softmax(widen(logits), axis)))
+    if axis not in (-1, logits.ndim - 1):
+        return softmax(logits.swapaxes(axis, -1)).swapaxes(axis, -1)
+    return in_dtype(_probabilities(widen(logits)), logits.dtype)
 
 
-def sparse_softmax_cross_entropy_with_logits(*, labels: TensorLike, logits: TensorLike) -> Tensor:
+def sparse_softmax_cross_entropy_with_logits(
+    *, labels: TensorLike, logits: TensorLike, ignore_index: int | None = None
+) -> Tensor:
     """The loss for choosing one class of many.
 
     - `labels`: the right class of each example, as a number from 0.
     - `logits`: scores in the shape of `labels`, with one more axis, the last, for the classes.
+    - `ignore_index`: a label that marks padding, such as -100. Its loss and gradient are 0.
 
-    Returns -log of the probability given to each label, in the shape of `labels`.
+    Returns -log of the probability given to each label, in the shape of `labels`. With padding,
+    divide their sum by the number of real labels.
     """
     logits, labels = as_float(logits), np.asarray(labels)
     if not logits.ndim or labels.shape != logits.shape[:-1]:
@@ -67,9 +104,17 @@ def sparse_softmax_cross_entropy_with_logits(*, labels: TensorLike, logits: Tens
             f"labels of shape {labels.shape} do not fit logits of shape {logits.shape}. "
             "Give one class number for each row of logits, not one-hot rows."
         )
-    ids = to_ids(labels, logits.shape[-1])
+    if ignore_index is not None:
+        real = labels != operator.index(ignore_index)
+        logits = where(real[..., None], logits, 0)  # so that not even a NaN there can matter
+        losses = sparse_softmax_cross_entropy_with_logits(labels=labels * real, logits=logits)
+        return where(real, losses, 0)
+    try:
+        ids = to_ids(labels, logits.shape[-1])
+    except IndexError as error:
+        raise IndexError(f"{error} If it marks padding, pass it as ignore_index=.") from None
     wide, chosen = widen(logits), (*np.indices(ids.shape, sparse=True), ids)
-    probabilities, losses = softmax_and_losses(wide.numpy(), chosen)
+    probabilities, losses = _softmax_and_losses(wide.numpy(), chosen)
 
     def rule(g: Any, y: Any, x: Any) -> Any:
         """g times (the probabilities, less 1 at the label)."""
@@ -80,11 +125,18 @@ def sparse_softmax_cross_entropy_with_logits(*, labels: TensorLike, logits: Tens
         return gradient
 
     # Not a primitive, since the rule reuses the probabilities, which are not the output.
-    return _like(logits, record("cross_entropy", losses, [wide], [rule], [wide.numpy()]))
+    return in_dtype(record("cross_entropy", losses, [wide], [rule], [wide.numpy()]), logits.dtype)
 
 
-def _like(original: Tensor, result: Tensor) -> Tensor:
-    return result if result.dtype == original.dtype else result.astype(original.dtype)
+def _softmax_and_losses(x: Array, chosen: tuple[Array, ...]) -> tuple[Array, Array]:
+    """The softmax along the last axis, and -log of its entries at `chosen`."""
+    is_tame = x.size and x.min() > -30 and x.max() < 30  # nothing can overflow, so skip the shift
+    shifted = x if is_tame else _tamed(x)
+    weights = np.exp(shifted)
+    totals = quick_sum(weights, (x.ndim - 1,)).reshape(x.shape[:-1])
+    losses = np.log(totals / weights[chosen]) if is_tame else np.log(totals) - shifted[chosen]
+    weights /= totals[..., None]
+    return weights, losses
 
 
 def saturation_loss(x: TensorLike, limit: float = 0.9) -> Tensor:

@@ -1,16 +1,26 @@
 """Normalisation over the last axis. Unlike `batch_norm`, no example depends on another."""
 
+import functools
 from typing import Any
 
+import numpy as np
+
 from ..core.settings import positive
-from ..core.shortcuts import row_means as _mean
-from ..core.tensor import Tensor, primitive
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike, primitive
 from ..ops.arithmetic import as_float
-from ..scopes.store import layer_scope
+from ..scopes.store import Unchosen, layer_scope
 from ..scopes.variables import model_variable
-from .fused_normalization import standardize_quickly
 from .headroom import in_dtype, safe_to_square
+
+
+@functools.lru_cache(64)
+def _shares(width: int, dtype: np.dtype) -> np.ndarray:
+    return np.full((width, 1), 1 / width, dtype)
+
+
+def _mean(x: Any) -> Any:
+    """The mean of each row. NumPy finds it several times faster as a product than as a sum."""
+    return x @ _shares(x.shape[-1], x.dtype)
 
 
 def _rms(x: Any, epsilon: float) -> Any:
@@ -33,7 +43,7 @@ normalize = primitive(
 
 def rms_norm(
     x: TensorLike,
-    name: str = "rms_norm",
+    name: str = Unchosen("rms_norm"),
     reuse: Any = None,
     *,
     epsilon: float = 1e-6,
@@ -59,7 +69,7 @@ def rms_norm(
 
 def layer_norm(
     x: TensorLike,
-    name: str = "layer_norm",
+    name: str = Unchosen("layer_norm"),
     reuse: Any = None,
     *,
     epsilon: float = 1e-5,
@@ -76,18 +86,12 @@ def layer_norm(
     Returns a tensor with the shape and float dtype of `x`.
     """
     x, epsilon = _rows(x, "layer_norm"), positive(epsilon, "epsilon")
-    y = _standardize(safe_to_square(x), epsilon)
+    y = normalize(centre(safe_to_square(x)), epsilon=epsilon)
     if learned:
         with layer_scope(name, reuse):
             y = y * model_variable("gamma", y.shape[-1], y.dtype, 1.0)
             y = y + model_variable("beta", y.shape[-1], y.dtype, 0.0)
     return in_dtype(y, x.dtype)
-
-
-def _standardize(x: Tensor, epsilon: float) -> Tensor:
-    if (values := x.numpy()).flags.c_contiguous:
-        return standardize_quickly(x, values, epsilon)
-    return normalize(centre(x), epsilon=epsilon)
 
 
 def _rows(x: TensorLike, layer: str) -> Tensor:

@@ -1,7 +1,7 @@
 """Reversible layers, which rebuild their inputs on the way back instead of storing them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, NoReturn
 
 import numpy as np
@@ -9,14 +9,12 @@ import numpy as np
 from ..clipping.functions import global_norm
 from ..clipping.inputs import map_entries
 from ..core.backprop import gradients
-from ..core.graph import call_apart
+from ..core.graph import as_they_were, call_apart
 from ..core.settings import count
-from ..core.tensor import Tensor, as_tensors, identity, no_grad, record
-from ..core.values import TensorLike
-from ..core.variable import Variable
+from ..core.tensor import Tensor, TensorLike, as_tensors, identity, no_grad, record
 from ..ops.arithmetic import as_float
 from ..ops.control import joint_node, stop_gradient
-from ..scopes.store import Reuse, VariableScope, current_scope, optional_scope
+from ..scopes.store import Reuse, Unchosen, current_scope, layer_scope, optional_scope
 from ..scopes.template import Template
 
 Function = Callable[[Tensor], Tensor]
@@ -28,7 +26,7 @@ def rev_block(
     f: Function | Sequence[Function],
     g: Function | Sequence[Function],
     num_layers: int = 1,
-    name: str = "rev_block",
+    name: str = Unchosen("rev_block"),
     reuse: bool | Reuse | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Layers of y1 = x1 + f(x2), y2 = x2 + g(y1), in memory that does not grow with their number.
@@ -55,7 +53,7 @@ def rev_block(
     halves: list[Function] = []
     read: dict[Tensor, Tensor] = {}  # whatever else the functions used, and its value at the time
     a, b = map(stop_gradient, inputs)
-    with optional_scope(name, reuse):
+    with layer_scope(name, reuse) if outer else nullcontext():
         for i in range(layers):
             for label, function in (("f", fs[i]), ("g", gs[i])):
                 scope = f"layer_{i}/{label}"
@@ -67,7 +65,8 @@ def rev_block(
                 a, b = b, stop_gradient(a + change)
 
     def backward(grad_a: Tensor, grad_b: Tensor) -> list[Any]:
-        with optional_scope(outer), _as_they_were(read, outer):
+        others = outer.store.variables.values() if outer else ()
+        with optional_scope(outer), as_they_were(read, others):
             rebuilt, grads, found = _unwind(halves, (a, b), (grad_a, grad_b))
         _check_rebuilt(rebuilt, inputs, (a, b))
         sources = [*inputs, *read, grad_a, grad_b]
@@ -94,20 +93,6 @@ def _unwind(
                 if gradient is not None:
                     found[source] = found[source] + gradient if source in found else gradient
     return [a, b], [grad_a, grad_b], found
-
-
-@contextmanager
-def _as_they_were(read: dict[Tensor, Tensor], scope: VariableScope | None) -> Iterator[None]:
-    """Give variables their forward values for a while, and undo what running again does to them."""
-    then = {x: value for x, value in read.items() if isinstance(x, Variable)}
-    now = {x: stop_gradient(x) for x in [*then, *(scope.store.variables.values() if scope else ())]}
-    try:
-        for x, value in then.items():
-            x.assign(value)
-        yield
-    finally:
-        for x, value in now.items():
-            x.assign(value)
 
 
 def _check_rebuilt(rebuilt: list[Tensor], inputs: list[Tensor], outputs: Sequence[Tensor]) -> None:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core.tensor import Tensor
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike
 from ..ops.arithmetic import as_float, cast, where
 from ..ops.shapes import stack, zeros
-from ..scopes.store import optional_scope
+from ..scopes.store import Unchosen, optional_scope
 from .cells import RNNCell, StepFunction, map_state
 from .fused import can_fuse, unroll
 
@@ -22,7 +21,7 @@ def dynamic_rnn(
     initial_state: Any = None,
     dtype: DTypeLike | None = None,
     time_major: bool = False,
-    scope: str = "rnn",
+    scope: str = Unchosen("rnn"),
     *,
     fused: bool = True,
 ) -> tuple[Tensor, Any]:

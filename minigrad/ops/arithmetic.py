@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core.arrays import HALF, Array, sum_dtype
+from ..core import tensor as core
+from ..core.arrays import HALF, Array, sum_dtype, values_of
 from ..core.indexed_slices import IndexedSlices, join
-from ..core.methods import compare
-from ..core.tensor import Tensor, absolute, as_tensor, as_tensors, log, matmul, primitive, record
-from ..core.values import Operation, TensorLike
+from ..core.tensor import Operation, Tensor, TensorLike, as_tensor, as_tensors, primitive, record
 
 
 @np.errstate(over="ignore")  # far below zero the answer is 1 / infinity, which is right
@@ -25,7 +24,7 @@ def _relu(x: Array) -> Array:
 
 def _share(a: Any, b: Any) -> Array:
     """How much of the gradient `a` gets when the larger one wins: all, none, or half in a tie."""
-    a, b = np.asarray(a), np.asarray(b)
+    a, b = values_of(a), values_of(b)
     return np.where(a == b, 0.5, ~(a < b)).astype(a.dtype)
 
 
@@ -53,13 +52,13 @@ _where: Operation = primitive(
 
 
 def equal(a: TensorLike, b: TensorLike) -> Tensor:
-    """Compare values. Unlike that of `==` between two tensors, its truth is about values too.
+    """Compare values, even of two variables, for which `==` also has to serve `v in variables`.
 
     - `a`, `b`: values that broadcast together.
 
     Returns a mask that is true where they are equal.
     """
-    return compare(np.equal, a, b)
+    return core.compare(np.equal, a, b)
 
 
 def not_equal(a: TensorLike, b: TensorLike) -> Tensor:
@@ -69,7 +68,7 @@ def not_equal(a: TensorLike, b: TensorLike) -> Tensor:
 
     Returns a mask that is true where they differ, as NaN does from everything.
     """
-    return compare(np.not_equal, a, b)
+    return core.compare(np.not_equal, a, b)
 
 
 def where(condition: TensorLike, x: TensorLike, y: TensorLike) -> Tensor:
@@ -146,10 +145,10 @@ def _publish(operation: Any, summary: str, result: str, inputs: str = "x") -> No
 
 
 _publish(exp, "The exponential.", "eˣ for each entry.")
-_publish(log, "The natural logarithm.", "log x for each entry: −∞ at 0, and NaN below.")
+_publish(core.log, "The natural logarithm.", "log x for each entry: −∞ at 0, and NaN below.")
 _publish(sqrt, "The square root. Its slope at 0 is infinite.", "√x for each entry.")
 _publish(square, "The square.", "x² for each entry.")
-_publish(absolute, "The absolute value. Its slope at 0 is 0.", "|x| for each entry.")
+_publish(core.absolute, "The absolute value. Its slope at 0 is 0.", "|x| for each entry.")
 _publish(sin, "The sine, of radians.", "sin x for each entry.")
 _publish(cos, "The cosine, of radians.", "cos x for each entry.")
 _publish(tanh, "The hyperbolic tangent.", "tanh x for each entry, between −1 and 1.")
@@ -158,4 +157,4 @@ _publish(relu, "The rectifier. Its slope at 0 is 0.", "max(x, 0) for each entry.
 _publish(softplus, "A smooth `relu`, which cannot overflow.", "log(1 + eˣ) for each entry.")
 _publish(maximum, "The larger one. In a tie each gets half the gradient.", "max(a, b).", "a b")
 _publish(minimum, "The smaller one. In a tie each gets half the gradient.", "min(a, b).", "a b")
-_publish(matmul, "The product of vectors, matrices or stacks of matrices.", "`a @ b`.", "a b")
+_publish(core.matmul, "The product of vectors, matrices or stacks of matrices.", "`a @ b`.", "a b")

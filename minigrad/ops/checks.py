@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import values_of
 from ..core.backprop import gradients
 from ..core.indexed_slices import IndexedSlices
-from ..core.tensor import Tensor, as_tensor, primitive
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike, as_tensor, primitive
 from ..core.variable import State, Variable
 from .shapes import concat
 
@@ -41,7 +41,7 @@ def check_numerics(t: TensorLike, message: str) -> Any:
         return t.with_values(check_numerics(t.values, message))
 
     def checked(values: Any, what: str) -> Any:
-        if problem := describe_nonfinite(np.asarray(values)):
+        if problem := describe_nonfinite(values_of(values)):
             raise NonFiniteError(f"{message}: {what} has {problem}.")
         return values
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from ..core.graph import variables_beside
 from ..core.indexed_slices import IndexedSlices
-from ..core.tensor import Tensor, as_tensor, identity, record
-from ..core.values import Rule, TensorLike
+from ..core.tensor import Rule, Tensor, TensorLike, as_tensor, identity, record, values_only
 from .shapes import concat, split
 
 
@@ -37,7 +36,8 @@ def custom_gradient(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def operation(*args: TensorLike, **options: Any) -> Any:
         inputs = [identity(x) for x in args]  # frozen, in case one is a variable
-        pair = function(*inputs, **options)
+        with values_only():  # its own derivative is not wanted, so it may use NumPy
+            pair = function(*inputs, **options)
         if not isinstance(pair, list | tuple) or len(pair) != 2 or not callable(pair[1]):
             raise TypeError(f"{function.__name__} must return (outputs, backward function).")
         result, backward = pair

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core.tensor import Tensor
-from ..core.values import TensorLike
+from ..core.arrays import values_of
+from ..core.tensor import Tensor, TensorLike
 from .shapes import Shape
 
 __all__ = ["normal", "truncated_normal", "uniform"]
@@ -87,7 +87,7 @@ def uniform(
 
 
 def _check(stddev: TensorLike, dtype: DTypeLike) -> None:
-    if not np.all(np.asarray(stddev) >= 0):
+    if not np.all(values_of(stddev) >= 0):
         raise ValueError(f"stddev must be 0 or more, not {stddev}.")
     if np.dtype(dtype).kind != "f":
         raise TypeError(f"normal draws need a float dtype, not {np.dtype(dtype)}.")

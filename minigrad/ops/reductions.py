@@ -6,8 +6,7 @@ import numpy as np
 
 from ..core.arrays import HALF, Array, Axes, is_zero, keep_axes, to_axes
 from ..core.habits import takes_axis
-from ..core.tensor import Tensor, as_tensor, log, primitive
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike, as_tensor, log, primitive
 from .arithmetic import as_float, exp, widen
 
 

@@ -7,13 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..core.arrays import Array, Axes, stack_rows, to_axes, to_ids
-from ..core.dtypes import arrays_if_alike
 from ..core.habits import takes_axis, takes_one_shape
 from ..core.patches import Patch
 from ..core.settings import count
 from ..core.shortcuts import tiles
-from ..core.tensor import Tensor, as_tensor, as_tensors, part, record
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike, arrays_if_alike, as_tensor, as_tensors, part, record
 
 Shape = int | Sequence[int]
 

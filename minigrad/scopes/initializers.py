@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core.tensor import Tensor
-from ..core.values import TensorLike
+from ..core.arrays import values_of
+from ..core.tensor import Tensor, TensorLike
 from ..ops import random
 from ..ops.random import Rng
 
@@ -22,6 +22,7 @@ __all__ = [
     "random_uniform", "truncated_normal", "zeros",
 ]  # fmt: skip
 
+Sizes = Sequence[int]
 Initializer: TypeAlias = TensorLike | Callable[..., TensorLike] | type | None
 
 
@@ -34,8 +35,8 @@ class constant:
 
     value: TensorLike = 0.0
 
-    def __call__(self, shape: Sequence[int], dtype: DTypeLike = np.float32) -> Tensor:
-        return Tensor(np.broadcast_to(np.asarray(self.value), shape), dtype)
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32) -> Tensor:
+        return Tensor(np.broadcast_to(values_of(self.value), shape), dtype)
 
 
 class zeros(constant):
@@ -62,9 +63,7 @@ class random_normal:
     mean: float = 0.0
     stddev: float = 1.0
 
-    def __call__(
-        self, shape: Sequence[int], dtype: DTypeLike = np.float32, rng: Rng = None
-    ) -> Tensor:
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32, rng: Rng = None) -> Tensor:
         return random.normal(shape, self.mean, self.stddev, dtype, rng)
 
 
@@ -74,9 +73,7 @@ class truncated_normal(random_normal):
     - `mean`, `stddev`: those of the distribution before it is cut.
     """
 
-    def __call__(
-        self, shape: Sequence[int], dtype: DTypeLike = np.float32, rng: Rng = None
-    ) -> Tensor:
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32, rng: Rng = None) -> Tensor:
         return random.truncated_normal(shape, self.mean, self.stddev, dtype, rng)
 
 
@@ -90,18 +87,14 @@ class random_uniform:
     minval: float = 0.0
     maxval: float = 1.0
 
-    def __call__(
-        self, shape: Sequence[int], dtype: DTypeLike = np.float32, rng: Rng = None
-    ) -> Tensor:
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32, rng: Rng = None) -> Tensor:
         return random.uniform(shape, self.minval, self.maxval, dtype, rng)
 
 
 class glorot_uniform:
     """Uniform draws of variance 2 / (inputs + outputs). The default for float variables."""
 
-    def __call__(
-        self, shape: Sequence[int], dtype: DTypeLike = np.float32, rng: Rng = None
-    ) -> Tensor:
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32, rng: Rng = None) -> Tensor:
         limit = math.sqrt(6 / sum(_fans(shape)))
         return random.uniform(shape, -limit, limit, dtype, rng)
 
@@ -109,9 +102,7 @@ class glorot_uniform:
 class he_normal:
     """Normal draws of variance 2 / inputs, which suits ReLU."""
 
-    def __call__(
-        self, shape: Sequence[int], dtype: DTypeLike = np.float32, rng: Rng = None
-    ) -> Tensor:
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32, rng: Rng = None) -> Tensor:
         return random.normal(shape, 0.0, math.sqrt(2 / _fans(shape)[0]), dtype, rng)
 
 
@@ -124,16 +115,14 @@ class orthogonal:
 
     gain: float = 1.0
 
-    def __call__(
-        self, shape: Sequence[int], dtype: DTypeLike = np.float32, rng: Rng = None
-    ) -> Tensor:
+    def __call__(self, shape: Sizes, dtype: DTypeLike = np.float32, rng: Rng = None) -> Tensor:
         if len(shape) != 2:
             raise ValueError(f"orthogonal makes matrices, so shape {tuple(shape)} needs two sizes.")
         u, _, v = np.linalg.svd(np.random.default_rng(rng).normal(size=shape), full_matrices=False)
         return Tensor(self.gain * u @ v, dtype)
 
 
-def _fans(shape: Sequence[int]) -> tuple[int, int]:
+def _fans(shape: Sizes) -> tuple[int, int]:
     """How many inputs feed a unit, and how many units an input feeds."""
     *window, inputs, outputs = shape if len(shape) > 1 else [math.prod(shape)] * 2
     return max(1, math.prod(window) * inputs), max(1, math.prod(window) * outputs)

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,10 @@ class Reuse(enum.Enum):
 
 
 AUTO_REUSE = Reuse.AUTO_REUSE
+
+
+class Unchosen(str):
+    """The name that a layer has if you give it none."""
 
 
 class VariableStore:
@@ -58,6 +62,7 @@ class VariableScope:
     reuse: bool | Reuse = False
     initializer: Initializer = None
     custom_getter: Callable[..., Any] | None = None
+    _unnamed: set[str] = field(default_factory=set)  # such layers, since this `with` began
 
     def reuse_variables(self) -> None:
         """From here to the end of the block, `get_variable` returns existing variables."""
@@ -131,6 +136,8 @@ def variable_scope(
         outer = get_variable_scope()
         scope = replace(outer, name=outer.full_name(name))
     scope.reuse = reuse or scope.reuse
+    if not isinstance(name, Unchosen):
+        scope._unnamed = set()
     if initializer is not None:
         scope.initializer = initializer
     if custom_getter is not None:
@@ -143,16 +150,22 @@ def variable_scope(
 
 
 @contextmanager
-def layer_scope(name: str, reuse: bool | Reuse | None) -> Iterator[None]:
-    """A scope that leaves no half-made layer behind if its block fails."""
+def layer_scope(name: str, reuse: bool | Reuse | None) -> Iterator[VariableScope]:
+    """A scope that no layer shares by accident, and that leaves no half-made layer if it fails."""
     with variable_scope(name, reuse) as scope:
+        if scope.reuse is AUTO_REUSE and scope.name in scope._unnamed:
+            raise ValueError(
+                f"under AUTO_REUSE, two layers with no name would share the weights of "
+                f"'{scope.name}'. Give each a name=, and the same one if they are one layer."
+            )
         variables, count = scope.store.variables, len(scope.store.variables)
         try:
-            yield
+            yield scope
         except BaseException:
             while len(variables) > count:
                 variables.popitem()
             raise
+        scope._unnamed.add(scope.name)
 
 
 def optional_scope(name: str | VariableScope | None, reuse: Any = None) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.variable import Variable
 from ..names import unused_name
+from . import store as scopes
 from .store import AUTO_REUSE, VariableScope, VariableStore, current_scope, variable_scope
 from .variables import global_variables
 
@@ -59,7 +60,8 @@ class Template:
         return result
 
     def _claim_scope(self, outer: VariableScope) -> VariableScope:
-        with variable_scope(outer), variable_scope(self.name) as scope:
+        opened = scopes.optional_scope(None if current_scope() else outer)
+        with opened, scopes.layer_scope(self.name, None) as scope:
             if self._unique and not scope.reuse:  # two templates of one name stay apart
                 scope.name = unused_name(scope.name, scope.store._template_names)
                 scope.store._template_names.add(scope.name)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..core.tensor import Tensor
-from ..core.values import TensorLike
+from ..core.tensor import Tensor, TensorLike
 from ..core.variable import Variable
 from ..ops.shapes import Shape
 from . import initializers
@@ -72,27 +71,15 @@ def local_variable(
     return variable
 
 
-def _get(
-    collection: set[Variable] | None,
-    name: str,
-    shape: Any,
-    dtype: Any,
-    initializer: Any,
-    trainable: bool,
-    constraint: Any,
-) -> Any:
+def _get(collection: set[Variable] | None, name: str, *settings: Any) -> Any:
     scope = get_variable_scope()
     getter: Callable[..., Any] = functools.partial(_find_or_create, scope, collection)
     if scope.custom_getter is not None:
         getter = functools.partial(scope.custom_getter, getter)
-    return getter(
-        scope.full_name(name),
-        shape=shape,
-        dtype=dtype,
-        initializer=scope.initializer if initializer is None else initializer,
-        trainable=trainable,
-        constraint=constraint,
-    )
+    named = dict(zip(["shape", "dtype", "initializer", "trainable", "constraint"], settings))
+    if named["initializer"] is None:
+        named["initializer"] = scope.initializer
+    return getter(scope.full_name(name), **named)
 
 
 def _find_or_create(
@@ -102,8 +89,7 @@ def _find_or_create(
     shape: Any = None,
     dtype: Any = None,
     initializer: Any = None,
-    trainable: bool = True,
-    constraint: Any = None,
+    **options: Any,
 ) -> Variable:
     if shape is not None:
         shape = tuple(shape) if np.iterable(shape) else (shape,)
@@ -118,7 +104,7 @@ def _find_or_create(
     else:
         value = _start(scope, name, shape, dtype, initializer)
         with variable_scope(VariableScope(scope.store)):  # the name has its prefix already
-            variable = Variable(value, name, trainable, constraint=constraint)
+            variable = Variable(value, name, **options)
     if collection is not None:
         collection.add(variable)
     return variable

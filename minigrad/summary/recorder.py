@@ -11,6 +11,7 @@ import numpy as np
 from ..clipping.clipper import ClipperLike, as_clipper
 from ..clipping.inputs import Pair, as_pairs
 from ..clipping.measured import norm_of
+from ..core.arrays import values_of
 from ..core.settings import check_counter, count
 from ..core.tensor import TensorLike
 from ..core.variable import Variable
@@ -47,7 +48,7 @@ class Recorder:
 
     def scalar(self, tag: str, value: TensorLike, step: Any = None) -> None:
         """Record one number, `value`, under `tag` at `step`."""
-        array = np.asarray(value)
+        array = values_of(value)
         if array.size != 1 or array.dtype.kind not in "biuf":
             raise ValueError(
                 f"'{tag}' needs one number, not {value!r:.60}. For a tensor, record its "
@@ -156,9 +157,12 @@ class Recorder:
         write_events(folder, self.records)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        """Returns a recorder that holds what `to_csv` or `to_jsonl` wrote at `path`."""
-        recorder = cls()
+    def load(cls, path: Path, global_step: Variable | None = None) -> Self:
+        """Returns a recorder that goes on from what `to_csv` or `to_jsonl` wrote at `path`.
+
+        - `global_step`: your step counter, as for a new recorder.
+        """
+        recorder = cls(global_step)
         for record in files.read(path):
             recorder._keep(record)
         return recorder

@@ -49,9 +49,8 @@ class Entries:
         return self._extreme(np.min)
 
     def _extreme(self, pick: Callable[[np.ndarray], float]) -> float:
-        return (
-            float(pick(np.append(self.values, [0.0] * bool(self.zeros)))) if self.size else math.nan
-        )
+        values = np.append(self.values, [0.0] * bool(self.zeros))
+        return float(pick(values)) if self.size else math.nan
 
     def histogram(self, bins: int) -> Histogram:
         finite = Entries(self.values[np.isfinite(self.values)])

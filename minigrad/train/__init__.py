@@ -4,7 +4,7 @@ from ..clipping.combine import combine_gradients
 from .accumulation import AccumulatingOptimizer
 from .adam import AdamaxOptimizer, AdamOptimizer, AdamWOptimizer, LazyAdamOptimizer
 from .checkpoint import CheckpointError, Saver
-from .constraints import MaxNorm
+from .constraints import MaxNorm, SpectralNorm
 from .descent import GradientDescentOptimizer, MomentumOptimizer, NesterovOptimizer
 from .grouped import GroupedOptimizer
 from .loss_scaling import LossScaleOptimizer
@@ -15,7 +15,6 @@ from .registry import get_optimizer
 from .rms import AdagradOptimizer, RMSPropOptimizer
 from .schedules import warmup_cosine
 from .skipping import SkipStepOptimizer
-from .spectral import SpectralNorm
 from .step import NonFiniteGradientError
 from .towers import towers
 from .update_clipping import AdafactorOptimizer, StableAdamWOptimizer

@@ -11,13 +11,14 @@ from ..core.indexed_slices import IndexedSlices
 from ..core.settings import Reduction, check_reduction, count
 from ..core.tensor import Tensor
 from ..core.variable import State, Variable
-from .memory import own_slots, working_dtype
+from .memory import Slots, working_dtype
 from .optimizer import Clip, Optimizer
-from .step import OnNonfinite, Slots, Step, read_rows
+from .step import OnNonfinite, Step
+from .updating import read_rows
 from .wrapper import Wrapper
 
 
-class AccumulatingOptimizer(Wrapper):
+class AccumulatingOptimizer(Wrapper, checks={"steps": count, "reduction": check_reduction}):
     """Adds up the gradients of several pieces of a batch, then clips and steps once.
 
     Clipping the pieces would give another step than the large batch gives. `minimize` returns
@@ -51,7 +52,7 @@ class AccumulatingOptimizer(Wrapper):
         on_nonfinite: OnNonfinite | None = None,
     ) -> None:
         super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
-        self.steps, self.reduction = count(steps, "steps"), check_reduction(reduction)
+        self.steps, self.reduction = steps, reduction
         self.held = State(0, "accumulated", np.int64)  # pieces since the last step
         self._weight = State(0, "accumulated_weight", np.float64)
         self._loss = State(0, "accumulated_loss", np.float64)  # weighted, as the gradients are
@@ -62,22 +63,30 @@ class AccumulatingOptimizer(Wrapper):
         return {"sum": np.zeros_like(w), "listed": np.zeros(w.shape[:1], bool)}
 
     def collect(self, step: Step, pairs: list[Pair]) -> list[Pair]:
-        if not pairs and not step.flushing:
-            return []  # an accumulator around this one is still waiting
+        # A wrapper around this one may have kept the piece, or it may have been refused.
+        is_ours = not (step.waiting or step.refused)
+        return super().collect(step, self._add(step, pairs) if is_ours else [])
+
+    def _add(self, step: Step, pairs: list[Pair]) -> list[Pair]:
+        """Add a piece to the window. Gives the window's gradient if that ends it."""
         step.on_refusal.append(self._empty)
         held, weight = int(self.held), float(self._weight)
         losses, loss = int(self._losses), float(self._loss)
-        if pairs:
+        if pairs or not step.flushing:
             held, weight = held + 1, weight + step.weight
-            if step.loss is not None:
+            if not step.weight:
+                losses += 1
+            elif step.loss is not None:
                 losses, loss = losses + 1, loss + step.weight * step.loss
         if held < self.steps and not step.flushing:
             self._hold(step, pairs)
             self._count(step, held, weight, losses, loss)
+            step.waiting = True
             return []
 
         self._empty(step)
         if not weight:
+            step.weight = 0.0
             return []
         totals = self._totals(step, pairs)
         if self.reduction == "mean":
@@ -87,6 +96,11 @@ class AccumulatingOptimizer(Wrapper):
         step.weight = weight / self.steps if self.reduction == "mean" else 1.0
         step.loss = loss if losses == held else None
         return step.measure(as_pairs(totals))
+
+    def _refuse_if_unheeded(self, name: str, value: object) -> None:
+        super()._refuse_if_unheeded(name, value)
+        if name in ("steps", "reduction") and int(self.held):
+            raise AttributeError(f"{name} cannot change within a window. Call flush() first.")
 
     def _share(self, step: Step, g: Any, variable: Variable) -> Array:
         # Dividing before adding keeps a mean of finite gradients finite.
@@ -128,7 +142,7 @@ class AccumulatingOptimizer(Wrapper):
 
     def _sums(self) -> Iterator[tuple[Variable, Variable, Variable, Array | None]]:
         """Each variable that has a sum waiting, its two slots, and its rows, or None for all."""
-        for variable, slots in own_slots(self).items():
+        for variable, slots in self._slots.items():
             marks = slots["listed"].numpy()
             if marks.any():
                 rows = None if marks.all() else np.flatnonzero(marks)

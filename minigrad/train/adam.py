@@ -9,7 +9,9 @@ from ..core.settings import Schedule, fraction, non_negative
 from .optimizer import Clip, OnNonfinite, Optimizer, Slots
 
 
-class AdamOptimizer(Optimizer):
+class AdamOptimizer(
+    Optimizer, checks={"beta1": fraction, "beta2": fraction, "epsilon": non_negative}
+):
     """Divides the average gradient by its typical size, entry by entry. (Kingma and Ba, 2015)
 
     A sparse gradient gives exactly the dense step: every row decays and moves.
@@ -25,7 +27,7 @@ class AdamOptimizer(Optimizer):
     ```
     """
 
-    lazy = False
+    entrywise = True
 
     def __init__(
         self,
@@ -38,8 +40,7 @@ class AdamOptimizer(Optimizer):
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
         super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
-        self.beta1, self.beta2 = fraction(beta1, "beta1"), fraction(beta2, "beta2")
-        self.epsilon = non_negative(epsilon, "epsilon")
+        self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
 
     def initial_slots(self) -> dict[str, float]:
         return {"m": 0.0, "v": 0.0}
@@ -84,7 +85,7 @@ class AdamaxOptimizer(AdamOptimizer):
     ```
     """
 
-    lazy = True
+    lazy = entrywise = True
 
     def update(self, w: Array, g: Array, slots: Slots, rate: float) -> tuple[Array, Slots]:
         t = int(self.iterations) + 1
@@ -93,7 +94,7 @@ class AdamaxOptimizer(AdamOptimizer):
         return w - rate / (1 - self.beta1**t) * m / (v + self.epsilon), {"m": m, "v": v}
 
 
-class AdamWOptimizer(AdamOptimizer):
+class AdamWOptimizer(AdamOptimizer, checks={"weight_decay": non_negative}):
     """Shrinks the weights, then takes Adam's step. Clipping never touches the decay.
 
     - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
@@ -108,6 +109,8 @@ class AdamWOptimizer(AdamOptimizer):
     ```
     """
 
+    entrywise = True
+
     def __init__(
         self,
         learning_rate: Schedule = 0.001,
@@ -120,7 +123,7 @@ class AdamWOptimizer(AdamOptimizer):
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
         super().__init__(learning_rate, beta1, beta2, epsilon, clip=clip, on_nonfinite=on_nonfinite)
-        self.weight_decay = non_negative(weight_decay, "weight_decay")
+        self.weight_decay = weight_decay
 
     def update(self, w: Array, g: Array, slots: Slots, rate: float) -> tuple[Array, Slots]:
         return super().update(w - rate * self.weight_decay * w, g, slots, rate)

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..clipping.state import all_or_nothing
-from ..core.history import History
 from ..core.settings import warn
-from ..core.variable import State, Variable, Write
+from ..core.state import History, all_or_nothing, find_state
+from ..core.variable import Variable, Write, in_order_made
 from ..files import replacing
-from .memory import SlotsWrite, by_name, has_own_rule, layers, new_slots, own_slots, own_state
+from .memory import MASTER, SlotsWrite, by_name, layers, new_slots, own_state
 from .optimizer import Optimizer
 from .wrapper import check_optimizer
 
-FORMAT_KEY, FORMAT_VERSION = "minigrad_checkpoint_version", 2
+FORMAT_KEY, FORMAT_VERSION = "minigrad_checkpoint_version", 3
 # Version 1 always saved this state. It saved that of a subclass only if told to.
 IN_VERSION_1 = re.compile(
     r"iterations|loss_scale|good_steps|accumulated"
@@ -32,8 +31,8 @@ class CheckpointError(ValueError):
 class Saver:
     """Saves and restores variables, and an optimizer's slots, step count and clipper state.
 
-    - `variables`: a list, matched by name, and by order where names are shared. Or a dict, matched
-      by its keys.
+    - `variables`: a list, matched by name, and where names are shared by the order in which they
+      were made. Or a dict, matched by its keys.
     - `optimizer`: one, or a list. Without one, only the variables are restored from a file.
     """
 
@@ -50,9 +49,8 @@ class Saver:
                 f"Saver needs mg.Variables, not {listed!r:.60}. If layers make them, run the model "
                 "once first, then pass mg.global_variables()."
             )
-        self._variables = dict(variables) if isinstance(variables, Mapping) else by_name(listed)
+        self._given = dict(variables) if isinstance(variables, Mapping) else listed
         outermost = [optimizer] if isinstance(optimizer, Optimizer) else list(optimizer or [])
-        self._names = {variable: str(name) for name, variable in self._variables.items()}
         every = [each for top in outermost for each in layers(check_optimizer(top, "optimizer"))]
         self._optimizers = {
             f"optimizers/{i}/{type(each).__name__}": each for i, each in enumerate(every)
@@ -60,15 +58,16 @@ class Saver:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file at exactly `path`. If this is cut short, the old file stays whole."""
-        entries = self._entries()
+        names, entries = self._entries(FORMAT_VERSION)
         for prefix, optimizer in self._optimizers.items():
-            for variable, slots in own_slots(optimizer).items():
-                if variable not in self._names:
+            for variable, slots in optimizer._slots.items():
+                if variable not in names:
                     raise ValueError(
                         f"the optimizer trains '{variable.name}', which this Saver was not given, "
                         "so the run could not be resumed. Add it to the Saver's variables."
                     )
-                entries += _slot_entries(prefix, self._names[variable], slots).items()
+                entries += _slot_entries(prefix, names[variable], slots).items()
+        self._refuse_unfound_state({variable for _, variable in entries})
         arrays: dict[str, Any] = {}
         for key, variable in entries:
             if key in arrays or not _fits_a_zip(key):
@@ -85,14 +84,16 @@ class Saver:
 
         - `allow_extra`: let the file hold more than this Saver asks for.
         """
-        (arrays, version), entries = _read(path), dict(self._entries())
-        unsaved = _upgrade(arrays, entries) if version == 1 else []
+        arrays, version = _read(path)
+        names, listed = self._entries(version)
+        entries = dict(listed)
         changes: list[Write | SlotsWrite] = []
         for prefix, optimizer in self._optimizers.items():
-            slots = self._slots_in(arrays, prefix, optimizer)
-            for variable, name in self._names.items():
+            slots = _slots_in(arrays, prefix, optimizer, names)
+            for variable, name in names.items():
                 entries |= _slot_entries(prefix, name, slots.get(variable, {}))
             changes.append(SlotsWrite(optimizer, slots))
+        unsaved = _upgrade(arrays, version, entries, self._optimizers.values())
         extra = [key for key in arrays if key not in entries]
         if not self._optimizers:
             extra = [key for key in extra if key.startswith("variables/")]
@@ -106,56 +107,68 @@ class Saver:
             changes.append(Write(variable, value if value.ndim else value[()]))
         all_or_nothing([change.commit for change in changes])
 
-    def _entries(self) -> list[tuple[str, Variable]]:
-        """The key of everything but the slots."""
-        entries = [(f"variables/{name}", variable) for name, variable in self._variables.items()]
+    def _variables(self, version: int) -> dict[str, Variable]:
+        if isinstance(self._given, dict):
+            return self._given
+        return by_name(in_order_made(self._given) if version >= 3 else self._given)
+
+    def _entries(self, version: int) -> tuple[dict[Variable, str], list[tuple[str, Variable]]]:
+        """Each variable's name, and the key of everything but the slots."""
+        named = self._variables(version)
+        entries = [(f"variables/{name}", variable) for name, variable in named.items()]
         for prefix, optimizer in self._optimizers.items():
             state = by_name(own_state(optimizer))
             entries += [(f"{prefix}/state/{name}", variable) for name, variable in state.items()]
-        return entries
+        return {variable: str(name) for name, variable in named.items()}, entries
 
-    def _slots_in(
-        self, arrays: dict[str, np.ndarray], prefix: str, optimizer: Optimizer
-    ) -> dict[Variable, Mapping[str, Variable]]:
-        """All the slots that `optimizer` is to have: blank ones for the file to fill, and the rest.
+    def _refuse_unfound_state(self, saved: set[Variable]) -> None:
+        owners = [owner for each in self._optimizers.values() for owner in (each, each.clip)]
+        for state in (state for owner in owners if owner for state in owner._written - saved):
+            raise ValueError(
+                f"steps change the state '{state.name}', but it is kept where Saver cannot find "
+                "it. Nothing was saved. Make it an attribute, or put it in a list or a dict."
+            )
 
-        They keep the file's order, since an accumulator hands on its sums in that order.
-        """
-        variables = {name: variable for variable, name in self._names.items()}
-        found = {v: slots for v, slots in own_slots(optimizer).items() if v not in self._names}
-        for key in arrays:
-            if not key.startswith(f"{prefix}/slots/"):
-                continue
-            name = key.removeprefix(f"{prefix}/slots/").rpartition("/")[0]
-            while name and name not in variables:  # a slot's own name may hold a slash
-                name = name.rpartition("/")[0]
-            if not name or variables[name] in found:
-                continue
+
+def _slots_in(
+    arrays: dict[str, np.ndarray], prefix: str, optimizer: Optimizer, names: dict[Variable, str]
+) -> dict[Variable, Mapping[str, Variable]]:
+    """All the slots that `optimizer` is to have: blank ones for the file to fill, and the rest.
+
+    They keep the file's order, since an accumulator hands on its sums in that order.
+    """
+    variables = {name: variable for variable, name in names.items()}
+    found: dict[Variable, Any] = {v: own for v, own in optimizer._slots.items() if v not in names}
+    for key in arrays:
+        name = key.removeprefix(f"{prefix}/slots/") if key.startswith(f"{prefix}/slots/") else ""
+        name = name.rpartition("/")[0]
+        while name and name not in variables:  # a slot's own name may hold a slash
+            name = name.rpartition("/")[0]
+        if name and variables[name] not in found:
             slots = new_slots(optimizer, variables[name])
-            keys = {slot: f"{prefix}/slots/{name}/{slot}" for slot in slots}
-            if key not in keys.values():
-                continue
-            if has_own_rule(optimizer):  # whose first update may have given a slot another shape
-                slots |= {
-                    slot: State(arrays[key], slots[slot].name, slots[slot].dtype)
-                    for slot, key in keys.items()
-                    if key in arrays and arrays[key].dtype == slots[slot].dtype
-                }
-            found[variables[name]] = slots
-        return found
+            if key in _slot_entries(prefix, name, slots):
+                found[variables[name]] = slots
+    return found
 
 
-def _upgrade(arrays: dict[str, np.ndarray], entries: dict[str, Variable]) -> list[str]:
-    """Add to a file of version 1 what it lacks. Gives the names of state that is simply unknown."""
+def _upgrade(
+    arrays: dict[str, Any], version: int, entries: dict[str, Variable], optimizers: Iterable[Any]
+) -> list[str]:
+    """Add to an older file what it lacks. Gives the names of state that is simply unknown."""
     unsaved = []
+    attributes = [value for optimizer in optimizers for value in vars(optimizer).values()]
+    in_version_2 = set(find_state(attributes, sequences=list | tuple))  # it looked in no deque
     for key, variable in entries.items():
         owner, _, name = key.partition("/state/")
-        if key in arrays or not key.startswith("optimizers/"):
+        if version >= 3 or key in arrays or not key.startswith("optimizers/"):
             continue
-        held = arrays.get(f"{owner}/state/accumulated")
-        if held is not None and name.startswith("accumulated_"):  # equal weights, and no losses
+        held = arrays.get(f"{owner}/state/accumulated") if version == 1 else None
+        was_saved = variable in in_version_2 if version == 2 else IN_VERSION_1.fullmatch(name)
+        if not name and key.endswith(f"/{MASTER}"):  # the next step takes it from the variable
+            arrays[key] = np.zeros(variable.shape, variable.dtype)
+        elif held is not None and name.startswith("accumulated_"):  # equal weights, and no losses
             arrays[key] = np.asarray(held * (name == "accumulated_weight"), variable.dtype)
-        elif not IN_VERSION_1.fullmatch(name):
+        elif name and not was_saved:
             arrays[key] = np.array(variable)
             unsaved.append(name)
     return unsaved
@@ -205,10 +218,7 @@ def _mismatch(
             instead = f" (it has '{kin[0]}')" if kin else ""
             return f"it lacks '{key}'{instead}. Build the same model, optimizer and clipper."
         array = arrays[key]
-        grows = isinstance(variable, History) or (
-            type(variable) is State and variable.shape == (0,)
-        )
-        fits = array.ndim == 1 if grows else array.shape == variable.shape
+        fits = array.ndim == 1 if isinstance(variable, History) else array.shape == variable.shape
         if not fits or array.dtype.newbyteorder("=") != variable.dtype:
             return (
                 f"'{key}' is {array.dtype} of shape {array.shape} there, but {variable.dtype} of "

@@ -17,11 +17,13 @@ class GradientDescentOptimizer(Optimizer):
     ```
     """
 
+    lazy = entrywise = True
+
     def update(self, w: Array, g: Array, slots: Slots, rate: float) -> tuple[Array, Slots]:
         return w - rate * g, {}
 
 
-class MomentumOptimizer(Optimizer):
+class MomentumOptimizer(Optimizer, checks={"momentum": non_negative}):
     """Steps against a fading sum of past gradients.
 
     - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
@@ -36,6 +38,8 @@ class MomentumOptimizer(Optimizer):
     ```
     """
 
+    lazy = entrywise = True
+
     def __init__(
         self,
         learning_rate: Schedule,
@@ -46,7 +50,7 @@ class MomentumOptimizer(Optimizer):
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
         super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
-        self.momentum, self.use_nesterov = non_negative(momentum, "momentum"), use_nesterov
+        self.momentum, self.use_nesterov = momentum, use_nesterov
 
     def initial_slots(self) -> dict[str, float]:
         return {"momentum": 0.0}

@@ -7,16 +7,16 @@ import numpy as np
 from ..clipping.combine import widen_gradient
 from ..clipping.inputs import Pair
 from ..core.backprop import gradients
+from ..core.graph import variables_to_train
 from ..core.settings import count, positive
 from ..core.tensor import Tensor
-from ..core.trainable import variables_to_train
 from ..core.variable import State, Variable
 from .optimizer import Clip, Optimizer
 from .step import OnNonfinite, Step
 from .wrapper import Wrapper
 
 
-class LossScaleOptimizer(Wrapper):
+class LossScaleOptimizer(Wrapper, checks={"growth_interval": count}):
     """Runs the backward pass on `scale` times the loss, and divides the gradients by it again.
 
     `compute_gradients` gives true gradients, in float32 or wider, so whatever follows clips the
@@ -49,7 +49,7 @@ class LossScaleOptimizer(Wrapper):
         on_nonfinite: OnNonfinite | None = None,
     ) -> None:
         super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
-        self.growth_interval = count(growth_interval, "growth_interval")
+        self.growth_interval = growth_interval
         self.scale = State(positive(initial_scale, "initial_scale"), "loss_scale", np.float64)
         self._good_steps = State(0, "good_steps", np.int64)
 
@@ -62,13 +62,15 @@ class LossScaleOptimizer(Wrapper):
             unscaled = [None if g is None else widen_gradient(g) / scale for g in scaled]
         return list(zip(unscaled, variables, strict=True))
 
-    def _take_step(self, step: Step) -> bool:
-        scale = float(self.scale)
-        if step.nonfinite and scale > 1:
-            step.set(self.scale, max(1, scale / 2))
-            step.set(self._good_steps, 0)
-            return step.skip()
-        return super()._take_step(step)
+    def collect(self, step: Step, pairs: list[Pair]) -> list[Pair]:
+        if step.nonfinite and float(self.scale) > 1:
+            step.excuse()
+            step.on_refusal.append(self._halve)
+        return super().collect(step, [] if step.refused else pairs)
+
+    def _halve(self, step: Step) -> None:
+        step.set(self.scale, max(1, float(self.scale) / 2))
+        step.set(self._good_steps, 0)
 
     def plan_step(self, step: Step, pairs: list[Pair]) -> None:
         super().plan_step(step, pairs)

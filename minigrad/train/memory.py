@@ -1,47 +1,56 @@
-"""A read-only view of what an optimizer remembers, for steps and checkpoints."""
+"""What an optimizer remembers, as steps and checkpoints see it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..clipping.clipper import as_clipper
-from ..clipping.state import find_state
-from ..core.arrays import HALF, SINGLE
+from ..clipping.clipper import Clipper
+from ..clipping.inputs import Pair
+from ..core.arrays import HALF, SINGLE, Array
+from ..core.state import find_state
 from ..core.variable import State, Variable
 from ..names import unused_name
 
-if TYPE_CHECKING:
-    from .optimizer import Optimizer
+Slots = dict[str, Array]
+MASTER = "master_weights"  # the slot that keeps a float16 variable's values in float32
 
 
-def layers(optimizer: Optimizer) -> list[Optimizer]:
+class Owner(Protocol):
+    """What this file and step.py need of an `Optimizer`, which is built on them."""
+
+    clip: Clipper | None
+    on_nonfinite: Any
+    iterations: State
+    _slots: dict[Variable, dict[str, Variable]]
+    _inner: Sequence[Any]
+    _written: frozenset[Variable]
+
+    def create_slots(self, w: Array) -> Slots: ...
+    def _note_refusal(self, pairs: list[Pair]) -> None: ...
+
+
+class Slot(State):
+    __slots__ = ()
+
+
+def layers(optimizer: Owner) -> list[Any]:
     """`optimizer` and all those that it works through, each before the ones inside it."""
-    inner = getattr(optimizer, "_inner_optimizers", ())
-    return [optimizer, *(layer for each in inner for layer in layers(each))]
+    return [optimizer, *[layer for each in optimizer._inner for layer in layers(each)]]
 
 
-def own_slots(optimizer: Optimizer) -> Mapping[Variable, Mapping[str, Variable]]:
-    """The slots of one layer, in the order in which its variables had their first step."""
-    return MappingProxyType(optimizer._slots)
-
-
-def own_state(optimizer: Optimizer) -> list[Variable]:
+def own_state(optimizer: Owner) -> list[Variable]:
     """What one layer remembers besides its slots."""
-    listed = [] if optimizer.clip is None else as_clipper(optimizer.clip).variables
-    slots = {slot for each in own_slots(optimizer).values() for slot in each.values()}
+    listed = [] if optimizer.clip is None else optimizer.clip.variables
     found = dict.fromkeys([optimizer.iterations, *listed, *find_state(vars(optimizer).values())])
-    return [state for state in found if state not in slots]
+    return [state for state in found if not isinstance(state, Slot)]
 
 
-def snapshot(optimizer: Optimizer) -> dict[str, np.ndarray]:
+def snapshot(optimizer: Owner) -> dict[str, np.ndarray]:
     found: list[Variable] = []
     for layer in layers(optimizer):
         found += own_state(layer)
-        found += [slot for slots in own_slots(layer).values() for slot in slots.values()]
+        found += [slot for slots in layer._slots.values() for slot in slots.values()]
     return {name: variable.numpy() for name, variable in by_name(found).items()}
 
 
@@ -59,12 +68,13 @@ def working_dtype(variable: Variable) -> np.dtype:
     return SINGLE if variable.dtype == HALF else variable.dtype
 
 
-def new_slots(optimizer: Optimizer, variable: Variable) -> dict[str, Variable]:
+def new_slots(optimizer: Owner, variable: Variable) -> dict[str, Variable]:
     """The slots that `variable` starts with. The optimizer does not have them yet."""
-    dtype = working_dtype(variable)
-    starts = optimizer.create_slots(variable.numpy().astype(dtype, copy=False))
+    w = variable.numpy().astype(working_dtype(variable), copy=False)
+    has_master = w.dtype != variable.dtype and not optimizer._inner
+    starts = optimizer.create_slots(w) | ({MASTER: w} if has_master else {})
     return {
-        name: State(start, f"{variable.name}/{name}", dtype if _is_real(start) else None)
+        name: Slot(start, f"{variable.name}/{name}", w.dtype if _is_real(start) else None)
         for name, start in starts.items()
     }
 
@@ -74,15 +84,10 @@ def _is_real(start: Any) -> bool:
     return not hasattr(start, "dtype") or start.dtype.kind == "f"
 
 
-def has_own_rule(optimizer: Optimizer) -> bool:
-    """Was its `update` written outside minigrad?"""
-    return not str(optimizer.update.__module__).startswith(f"{__package__}.")
-
-
 class SlotsWrite(NamedTuple):
     """A change to which slots an optimizer has, worked out but not yet made."""
 
-    optimizer: Optimizer
+    optimizer: Owner
     slots: dict[Variable, Any]
 
     def commit(self) -> None:

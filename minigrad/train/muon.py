@@ -15,14 +15,14 @@ def newton_schulz(x: Array, steps: int = 5) -> Array:
     """`x` with the same singular vectors, and its singular values pushed towards 1."""
     if x.shape[0] > x.shape[1]:
         return newton_schulz(x.T, steps).T  # so that x @ x.T is the smaller square
-    x = x / max(float(norm(x)), 1e-7)  # now no singular value is above 1
+    x = x / (norm(x).numpy() or 1)  # now no singular value is above 1
     for _ in range(steps):
         a = x @ x.T
         x = 3.4445 * x + (-4.7750 * a + 2.0315 * a @ a) @ x
     return x
 
 
-class MuonOptimizer(Optimizer):
+class MuonOptimizer(Optimizer, checks={"momentum": fraction, "weight_decay": non_negative}):
     """Momentum, with the singular values of each update set to about 1. (Jordan et al., 2024)
 
     It is for a network's hidden matrices, of shape (inputs, outputs). Give the embeddings, the
@@ -34,8 +34,7 @@ class MuonOptimizer(Optimizer):
     - `momentum`: The decay of the gradient's running average.
     - `use_nesterov`: Whether to mix the newest gradient into that average a second time.
     - `weight_decay`: Each step first shrinks the weights by this share, times the rate.
-    - `clip`: A clipper, run on every gradient before it enters the average.
-    - `on_nonfinite`: What to do about NaN or infinity: "raise", "skip" or "apply".
+    - `clip`, `on_nonfinite`: As for any `Optimizer`.
 
     ```python
     W = mg.Variable(np.zeros((2, 2)))
@@ -43,8 +42,6 @@ class MuonOptimizer(Optimizer):
     assert np.allclose(W, -np.eye(2), atol=0.35)  # a hundred to one has become about even
     ```
     """
-
-    lazy = False
 
     def __init__(
         self,
@@ -57,8 +54,7 @@ class MuonOptimizer(Optimizer):
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
         super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
-        self.momentum, self.use_nesterov = fraction(momentum, "momentum"), use_nesterov
-        self.weight_decay = non_negative(weight_decay, "weight_decay")
+        self.momentum, self.use_nesterov, self.weight_decay = momentum, use_nesterov, weight_decay
 
     def initial_slots(self) -> dict[str, float]:
         return {"momentum": 0.0}

@@ -3,32 +3,41 @@
 A step is first only planned, in a `Step` (step.py), which checks each change and then makes all.
 """
 
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..clipping.clipper import ClipperLike, as_clipper
+from ..clipping.clipper import Clipper, ClipperLike, as_clipper
 from ..clipping.inputs import Gradient, Pair
+from ..core import habits
 from ..core.arrays import Array
 from ..core.backprop import gradients
-from ..core.misspelling import HasSettings
+from ..core.graph import variables_to_train
+from ..core.has_settings import HasSettings
 from ..core.settings import Schedule, check_schedule, value_at
-from ..core.tensor import Tensor
-from ..core.trainable import variables_to_train
+from ..core.tensor import Tensor, TensorLike
 from ..core.variable import State, Variable
-from .memory import snapshot
-from .shortcut import took_shortcut
-from .step import OnNonfinite, Slots, Step, check_on_nonfinite
+from .memory import MASTER, Slots, snapshot
+from .step import OnNonfinite, Step, check_on_nonfinite
+from .updating import forget_promises, run_rule
 
 Clip = ClipperLike | None
+CHECKS: dict[str, Any] = {
+    "learning_rate": check_schedule,
+    "clip": lambda clip, name: None if clip is None else as_clipper(clip),
+    "on_nonfinite": check_on_nonfinite,
+}
 
 
-class Optimizer(HasSettings):  # `HasSettings` only warns of a misspelt setting
+@habits.explains(habits.OF_OPTIMIZERS)
+class Optimizer(HasSettings, checks=CHECKS):  # a setting is checked whenever it is set
     """The base of all optimizers. A subclass names its slots and writes `update`.
 
-    With a sparse gradient (chapter 9), `update` sees only the rows that were used. If your rule
-    needs the whole matrix, as for its norm or its mean, set `lazy = False`.
+    A rule can say two things about itself, to be run faster. With `lazy = True`, it sees only the
+    rows that a sparse gradient lists (chapter 9), and the rest stay as they are. With
+    `entrywise = True`, it treats each entry on its own and writes to none of its arguments, so a
+    large array can be given to it in blocks.
 
     - `learning_rate`: a number, or a function of the number of steps taken so far.
     - `clip`: an object that clips every step's gradients, such as `mg.clipping.GlobalNorm(1.0)`.
@@ -45,14 +54,17 @@ class Optimizer(HasSettings):  # `HasSettings` only warns of a misspelt setting
     ```
     """
 
-    lazy: ClassVar[bool] = True  # leave alone the rows that a sparse gradient does not list
+    lazy: ClassVar[bool] = False
+    entrywise: ClassVar[bool] = False
+    clip: Clipper | None
+    _inner: Sequence["Optimizer"] = ()  # the optimizers that a wrapper works through
+    _written: frozenset[Variable] = frozenset()  # the state that steps have changed, for Saver
 
     def __init__(
         self, learning_rate: Schedule, *, clip: Clip = None, on_nonfinite: OnNonfinite = "raise"
     ) -> None:
-        self.learning_rate = check_schedule(learning_rate, "learning_rate")
-        self.clip = None if clip is None else as_clipper(clip)
-        self.on_nonfinite = check_on_nonfinite(on_nonfinite)
+        self.learning_rate, self.on_nonfinite = learning_rate, on_nonfinite
+        self.clip = clip  # type: ignore[assignment]  # its check makes a function into a Clipper
         self.iterations = State(0, "iterations", np.int64)  # steps taken, in an untrained variable
         # A slot is an array that is remembered for each variable, such as its momentum.
         self._slots: dict[Variable, dict[str, Variable]] = {}
@@ -80,12 +92,15 @@ class Optimizer(HasSettings):  # `HasSettings` only warns of a misspelt setting
         loss: Tensor,
         global_step: Variable | None = None,
         var_list: Iterable[Variable] | None = None,
+        *,
+        weight: TensorLike = 1.0,
     ) -> bool:
         """Take one step down `loss`. Returns whether the weights were updated.
 
-        - `global_step`, `var_list`: as in `apply_gradients` and `compute_gradients`.
+        - `global_step`, `weight`, `var_list`: as in `apply_gradients` and `compute_gradients`.
         """
-        return self.apply_gradients(self.compute_gradients(loss, var_list), global_step)
+        pairs = self.compute_gradients(loss, var_list)
+        return self.apply_gradients(pairs, global_step, weight=weight, loss=loss)
 
     def compute_gradients(
         self, loss: Tensor, var_list: Iterable[Variable] | None = None
@@ -97,20 +112,36 @@ class Optimizer(HasSettings):  # `HasSettings` only warns of a misspelt setting
         variables = variables_to_train([loss], var_list)
         return list(zip(gradients(loss, variables), variables, strict=True))
 
-    def apply_gradients(self, pairs: Iterable[Pair], global_step: Variable | None = None) -> bool:
+    @np.errstate(all="ignore")  # no warnings: the step looks for overflow itself
+    def apply_gradients(
+        self,
+        pairs: Iterable[Pair],
+        global_step: Variable | None = None,
+        *,
+        weight: TensorLike = 1.0,
+        loss: TensorLike | None = None,
+    ) -> bool:
         """Clip, then update. Returns whether the weights were updated.
 
         - `pairs`: `(gradient, variable)` for each variable.
         - `global_step`: a counter of yours, which gains 1 if the step is taken.
+        - `weight`: how much these count among the gradients that are accumulated, such as the
+          number of tokens that their loss is the mean of. With 0 they count for nothing.
+        - `loss`: the loss that they came from, for a wrapper that judges by it.
         """
-        pairs = list(pairs)
-        if took_shortcut(self, pairs, global_step):  # takes the step below faster, if all is usual
-            return True
-        step = Step(self, pairs, global_step)  # finds NaN and infinity, which a clip could hide
-        if not step.refused:
-            with np.errstate(all="ignore"):  # no warnings: `commit` looks for overflow itself
-                self.plan_step(step, step.clip(self.clip, step.pairs))  # run our clipper, if any
+        step = Step(self, pairs, global_step, weight, loss)  # finds NaN, before a clip can hide it
+        pairs = self.collect(step, step.pairs)
+        if pairs and self.accepts(step, pairs):
+            self.plan_step(step, step.clip(self.clip, pairs))  # run our clipper, if we have one
         return step.commit()  # only now is anything changed: all of it, or none if refused
+
+    def collect(self, step: Step, pairs: list[Pair]) -> list[Pair]:
+        """Returns the `pairs` that `step` should use. An accumulator gives [] while it waits."""
+        return pairs
+
+    def accepts(self, step: Step, pairs: list[Pair]) -> bool:
+        """Returns whether to take `step`, whose whole and unclipped gradient is `pairs`."""
+        return True
 
     def plan_step(self, step: Step, pairs: list[Pair]) -> None:
         """Plan every variable's update. Override it for a rule that sees the whole model.
@@ -127,14 +158,17 @@ class Optimizer(HasSettings):  # `HasSettings` only warns of a misspelt setting
         self, step: Step, gradient: Gradient, variable: Variable, rate: float
     ) -> None:
         """Run `update` on `variable` with its `gradient` and `rate`, and add that to `step`."""
-        w, g, slots = step.read(self, gradient, variable)  # arrays; at first, from create_slots
-        w, slots = self.update(w, g, slots, rate)
-        step.write(self, variable, w, slots)
+
+        def rule(w: Array, g: Array, slots: Slots) -> tuple[Array, Slots]:
+            return self.update(w, g, slots, rate)
+
+        slots = step.slots(self, variable)  # at first, from create_slots
+        step.write(*run_rule(rule, gradient, variable, slots, self.lazy, self.entrywise))
 
     def get_slot_names(self) -> list[str]:
         """Returns the names that `get_slot` knows."""
-        made = [name for slots in self._slots.values() for name in slots]
-        return list(dict.fromkeys([*self.initial_slots(), *made]))  # each name once
+        names = [*self.initial_slots(), *(name for each in self._slots.values() for name in each)]
+        return [name for name in dict.fromkeys(names) if name != MASTER]
 
     def get_slot(self, var: Variable, name: str) -> Variable | None:
         """Returns the slot `name` of `var`, or None if there is none, or `var` had no step yet."""
@@ -143,3 +177,11 @@ class Optimizer(HasSettings):  # `HasSettings` only warns of a misspelt setting
     def get_state(self) -> dict[str, np.ndarray]:
         """Returns all that is remembered, by name and read-only: counts, slots, clippers' state."""
         return snapshot(self)
+
+    def _note_refusal(self, pairs: list[Pair]) -> None:
+        if self.clip is not None:
+            self.clip._note_refusal(pairs)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        forget_promises(cls)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, values_of
 from ..core.settings import check_threshold
 from ..core.tensor import TensorLike
 from ..core.variable import Variable
@@ -53,7 +53,7 @@ def _one_for_each_head(largest_logits: TensorLike, query: Variable, key: Variabl
             "query and key must be matrices with heads * width columns each, "
             f"not of shapes {query.shape} and {key.shape}."
         )
-    largest = np.atleast_1d(np.asarray(largest_logits, np.float64))
+    largest = np.atleast_1d(values_of(largest_logits, np.float64))
     if largest.ndim != 1 or not largest.size or query.shape[1] % largest.size:
         raise ValueError(
             f"largest_logits needs one number for each head, but shape {largest.shape} does not "

@@ -6,43 +6,25 @@ from ..core.settings import Schedule
 from .adam import AdamaxOptimizer, AdamOptimizer, AdamWOptimizer, LazyAdamOptimizer
 from .descent import GradientDescentOptimizer, MomentumOptimizer, NesterovOptimizer
 from .muon import MuonOptimizer
-from .optimizer import Clip, OnNonfinite, Optimizer
+from .optimizer import Optimizer
 from .rms import AdagradOptimizer, RMSPropOptimizer
 from .update_clipping import AdafactorOptimizer, StableAdamWOptimizer
 from .yellowfin import YFOptimizer
 
-OPTIMIZERS: dict[str, type[Optimizer]] = {
-    "SGD": GradientDescentOptimizer,
-    "GradientDescent": GradientDescentOptimizer,
-    "Momentum": MomentumOptimizer,
-    "Nesterov": NesterovOptimizer,
-    "Adagrad": AdagradOptimizer,
-    "RMSProp": RMSPropOptimizer,
-    "Adam": AdamOptimizer,
-    "LazyAdam": LazyAdamOptimizer,
-    "Adamax": AdamaxOptimizer,
-    "AdamW": AdamWOptimizer,
-    "StableAdamW": StableAdamWOptimizer,
-    "Adafactor": AdafactorOptimizer,
-    "Muon": MuonOptimizer,
-    "YellowFin": YFOptimizer,
-    "YF": YFOptimizer,
-}
+KINDS: list[type[Optimizer]] = [
+    GradientDescentOptimizer, MomentumOptimizer, NesterovOptimizer, AdagradOptimizer,
+    RMSPropOptimizer, AdamOptimizer, LazyAdamOptimizer, AdamaxOptimizer, AdamWOptimizer,
+    StableAdamWOptimizer, AdafactorOptimizer, MuonOptimizer, YFOptimizer,
+]  # fmt: skip
+OPTIMIZERS = {"SGD": KINDS[0]} | {kind.__name__.removesuffix("Optimizer"): kind for kind in KINDS}
+OPTIMIZERS["YellowFin"] = YFOptimizer
 
 
-def get_optimizer(
-    name: str,
-    learning_rate: Schedule,
-    *,
-    clip: Clip = None,
-    on_nonfinite: OnNonfinite = "raise",
-    **options: Any,
-) -> Optimizer:
+def get_optimizer(name: str, learning_rate: Schedule, **options: Any) -> Optimizer:
     """Returns a new optimizer of the class that `name` stands for.
 
     - `name`: such as "adam" or "RMSProp", in any letter case.
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
-    - `options`: the other arguments of its constructor.
+    - `learning_rate`, `options`: the arguments of its constructor, such as `clip=`.
 
     ```python
     optimizer = mg.train.get_optimizer("momentum", 0.1, momentum=0.5)
@@ -52,5 +34,5 @@ def get_optimizer(
     wanted = str(name).lower().replace("_", "").removesuffix("optimizer")
     for known, optimizer in OPTIMIZERS.items():
         if known.lower() == wanted:
-            return optimizer(learning_rate, clip=clip, on_nonfinite=on_nonfinite, **options)
+            return optimizer(learning_rate, **options)
     raise ValueError(f"there is no optimizer named {name!r}. Choose from {', '.join(OPTIMIZERS)}.")

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.has_settings import fixed
 from ..core.settings import Schedule, fraction, non_negative, positive
 from .optimizer import Clip, OnNonfinite, Optimizer, Slots
 
 
-class AdagradOptimizer(Optimizer):
+class AdagradOptimizer(Optimizer, checks={"start": fixed}):
     """Divides by the root of the sum of all past squares, so steps only ever shrink.
 
     - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
@@ -19,6 +20,8 @@ class AdagradOptimizer(Optimizer):
     assert np.isclose(w, -4 / np.sqrt(9 + 16))
     ```
     """
+
+    lazy = entrywise = True
 
     def __init__(
         self,
@@ -39,7 +42,9 @@ class AdagradOptimizer(Optimizer):
         return w - rate * g / np.sqrt(accumulator), {"accumulator": accumulator}
 
 
-class RMSPropOptimizer(Optimizer):
+class RMSPropOptimizer(
+    Optimizer, checks={"decay": fraction, "momentum": non_negative, "epsilon": non_negative}
+):
     """Divides by the root of a moving average of squares, which starts from 1.
 
     - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
@@ -54,6 +59,8 @@ class RMSPropOptimizer(Optimizer):
     ```
     """
 
+    lazy = entrywise = True
+
     def __init__(
         self,
         learning_rate: Schedule,
@@ -65,8 +72,7 @@ class RMSPropOptimizer(Optimizer):
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
         super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
-        self.decay, self.momentum = fraction(decay, "decay"), non_negative(momentum, "momentum")
-        self.epsilon = non_negative(epsilon, "epsilon")
+        self.decay, self.momentum, self.epsilon = decay, momentum, epsilon
 
     def initial_slots(self) -> dict[str, float]:
         return {"rms": 1.0, "momentum": 0.0}

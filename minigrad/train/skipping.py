@@ -6,21 +6,27 @@ import numpy as np
 
 from ..clipping.inputs import Pair
 from ..clipping.measured import norm_of
-from ..core.history import History
 from ..core.settings import count, positive
+from ..core.state import History
 from ..core.variable import State
 from .optimizer import Clip, OnNonfinite, Optimizer
 from .step import Step
 from .wrapper import Wrapper
 
 
-class SkipStepOptimizer(Wrapper):
+def _window(value: int, name: str) -> int:
+    if count(value, name) < 2:
+        raise ValueError(f"{name} must be 2 or more: one value has no standard deviation.")
+    return int(value)
+
+
+class SkipStepOptimizer(Wrapper, checks={"window": _window, "sigma": positive}):
     """Skips a step whose gradient norm or loss is far above the recent ones, as OLMo-core does.
 
-    A skipped step changes no weight, slot, clipper or step count: `minimize` returns False, and
-    `skipped` goes up by 1. Its norm and loss do join the recent ones, so that a lasting change is
-    soon accepted. The norm is that of the whole gradient, after accumulation and before clipping.
-    `minimize` knows the loss; `apply_gradients` judges by the norm alone unless given `loss=`.
+    A skipped step changes no weight, slot, clipper's state or step count: `minimize` returns False,
+    and `skipped` goes up by 1. Its norm and loss do join the recent ones, so that a lasting change
+    is soon accepted. The norm is that of the whole gradient, after accumulation and before
+    clipping. `minimize` knows the loss; `apply_gradients` judges by it if given `loss=`.
 
     - `opt`: The optimizer that takes the steps.
     - `window`: How many recent values to keep. Nothing is judged until half as many were seen.
@@ -36,8 +42,6 @@ class SkipStepOptimizer(Wrapper):
     ```
     """
 
-    needs_loss = True
-
     def __init__(
         self,
         opt: Optimizer,
@@ -48,9 +52,7 @@ class SkipStepOptimizer(Wrapper):
         on_nonfinite: OnNonfinite | None = None,
     ) -> None:
         super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
-        if count(window, "window") < 2:
-            raise ValueError("window must be 2 or more: one value has no standard deviation.")
-        self.window, self.sigma = int(window), positive(sigma, "sigma")
+        self.window, self.sigma = window, sigma
         self.norms = History([], "recent_norms", np.float64)
         self.losses = History([], "recent_losses", np.float64)
         self.skipped = State(0, "skipped", np.int64)
@@ -61,14 +63,15 @@ class SkipStepOptimizer(Wrapper):
             usual &= self.is_usual(step, self.losses, step.loss)
         if not usual:
             step.set(self.skipped, int(self.skipped) + 1)
-        return usual
+        return super().accepts(step, pairs) and usual
 
     def is_usual(self, step: Step, history: History, value: float) -> bool:
         """Returns whether `value` fits its `history`, which it then joins as part of `step`."""
-        if not math.isfinite(value):
-            return False
         recent = history.numpy()
-        step.set(history, np.append(recent, value)[-self.window :])
+        step.note(history, np.append(recent, value)[-self.window :])
+        if not math.isfinite(value):  # an outlier, unless the last three were like it
+            return not np.isfinite(recent[-3:]).any()
+        recent = recent[np.isfinite(recent)]
         if len(recent) + 1 < max(3, self.window // 2):
             return True
         return bool(value - recent.mean() <= self.sigma * recent.std(ddof=1))

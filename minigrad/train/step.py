@@ -1,131 +1,113 @@
 """One step's changes: each checked as it is planned, then all made, or none."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
-from ..clipping.clipper import ClipperLike, as_clipper, checked_proposal
-from ..clipping.inputs import Gradient, Pair, as_pairs, entries
+import numpy as np
+
+from ..clipping.clipper import Clipper, check_proposal
+from ..clipping.inputs import Pair, as_pairs, entries
 from ..clipping.measured import Measured, is_measured, norm_of
-from ..clipping.state import all_or_nothing, checked
-from ..core.arrays import Array
-from ..core.indexed_slices import IndexedSlices
-from ..core.settings import check_counter
+from ..core.arrays import Array, values_of
+from ..core.graph import CUTS_THE_GRAPH
+from ..core.settings import check_counter, non_negative
+from ..core.state import all_or_nothing, checked
 from ..core.tensor import Tensor
-from ..core.trainable import CUTS_THE_GRAPH
-from ..core.variable import Variable, Write
+from ..core.variable import Variable, Write, undo_forward_passes
 from ..ops.checks import NonFiniteError, describe_nonfinite
-from .constraints import constrain
-from .memory import SlotsWrite, has_own_rule, layers, new_slots, own_slots, working_dtype
-
-if TYPE_CHECKING:
-    from .optimizer import Optimizer
+from .constraints import check_axis, constrain
+from .memory import Owner, Slot, SlotsWrite, layers, new_slots
+from .updating import read_rows
 
 OnNonfinite = Literal["raise", "skip", "apply"]
-Slots = dict[str, Array]
+NO_MORE: list[Pair] = []  # what `flush` gives in place of gradients
 
 
 class NonFiniteGradientError(NonFiniteError):
     """A step met NaN or infinity, and was not taken."""
 
 
-def check_on_nonfinite(choice: OnNonfinite) -> OnNonfinite:
+def check_on_nonfinite(choice: OnNonfinite, name: str) -> OnNonfinite:
     if choice not in get_args(OnNonfinite):
-        raise ValueError(f'on_nonfinite is "raise", "skip" or "apply", not {choice!r}.')
+        raise ValueError(f'{name} is "raise", "skip" or "apply", not {choice!r}.')
     return choice
 
 
 class Step:
-    """The plan of one call of `apply_gradients`. With None for `pairs`, that of a `flush`."""
+    """The plan of one call of `apply_gradients`."""
 
     def __init__(
-        self, optimizer: Optimizer, pairs: Iterable[Pair] | None, global_step: Variable | None
+        self, optimizer: Owner, pairs: Iterable[Pair], global_step: Any, weight: Any, loss: Any
     ) -> None:
         check_counter(global_step)
         self._optimizer, self._global_step = optimizer, global_step
-        self.loss: float | None = None  # known only if a wrapper asks for it
-        self.weight = 1.0  # of these gradients among those that are accumulated
-        self.flushing = pairs is None
-        self.taken = True  # False if the weights are to stay, though other state may change
-        self.nonfinite = ""  # what is wrong with the gradients
+        self._on_nonfinite = optimizer.on_nonfinite
+        self.weight = non_negative(weight, "weight")  # among the gradients that are accumulated
+        self.loss = None if loss is None else float(values_of(loss).sum(dtype=np.float64))
+        self.flushing = pairs is NO_MORE
+        self.waiting = False  # whether an accumulator has kept the gradients for a later step
+        self.nonfinite = ""  # what is wrong with them
         self.on_refusal: list[Callable[[Step], None]] = []  # these plan what changes even then
         self._forget()
-        self.pairs = self.measure([] if pairs is None else checked_pairs(pairs))
+        given = [] if self.flushing else _checked_pairs(pairs)
+        self.pairs = self.measure(given if self.weight else [])  # a mean of nothing is 0 / 0
 
     def _forget(self) -> None:
+        self._taken = False
         self._weights: dict[Variable, Write] = {}
         self._state: list[Write] = []
         self._other_changes: list[Callable[[], None]] = []  # not searched for overflow
         self._new_slots: dict[int, SlotsWrite] = {}
-        self._rows: dict[Variable, Array | None] = {}
+        self._written: set[Variable] = set()
 
     def measure(self, pairs: list[Pair]) -> list[Pair]:
-        """Look for NaN and infinity in checked pairs."""
-        measured = Measured(pairs)
+        """Take `pairs` as the gradient, and look for NaN and infinity. Gives [] if that is all."""
+        self._raw = Measured(pairs)
         # A clipper will want the norm anyway, and if that is finite then so is every entry.
-        if self._optimizer.clip is None or not math.isfinite(norm_of(measured)):
+        if self._optimizer.clip is None or not math.isfinite(norm_of(self._raw)):
             self.nonfinite = _nonfinite_gradient(pairs)
-        return measured
+        return [] if self.refused else self._raw
 
     @property
     def refused(self) -> bool:
-        return bool(self.nonfinite) and self._optimizer.on_nonfinite != "apply"
+        return bool(self.nonfinite) and self._on_nonfinite != "apply"
 
-    def clip(self, clip: ClipperLike | None, pairs: list[Pair]) -> list[Pair]:
-        """The pairs that `clip` proposes. Its report and state change only with the step."""
-        if clip is None:
+    def excuse(self) -> None:
+        """Refuse this step for its NaN or infinity, whatever `on_nonfinite` says, and quietly."""
+        self._on_nonfinite = "skip"
+
+    def clip(self, clipper: Clipper | None, pairs: list[Pair]) -> list[Pair]:
+        """The pairs that `clipper` proposes. Its report and state change only with the step."""
+        self._taken = True  # only a step that was accepted comes this far
+        if clipper is None:
             return pairs
-        clipper = as_clipper(clip)
-        proposal = checked_proposal(clipper.propose(pairs))
-        self._other_changes.append(partial(clipper.commit, proposal))
+        proposal, others = clipper.propose(pairs), set(self._written)
+        check_proposal(proposal, self._written)
+        clipper._written |= self._written - others
+        self._other_changes.insert(0, partial(clipper.commit, proposal))  # the first report stays
         if is_measured(proposal.pairs):
             return proposal.pairs
         return Measured(pair for pair in as_pairs(proposal.pairs) if pair[0] is not None)
 
-    def slots(self, optimizer: Optimizer, variable: Variable) -> Mapping[str, Variable]:
+    def slots(self, optimizer: Owner, variable: Variable) -> Mapping[str, Variable]:
         """The slots of `variable`. At its first step they are new, and kept if that is taken."""
-        if variable in (known := own_slots(optimizer)):
-            return known[variable]
+        if variable in optimizer._slots:
+            return optimizer._slots[variable]
         if id(optimizer) not in self._new_slots:
-            self._new_slots[id(optimizer)] = SlotsWrite(optimizer, dict(known))
+            self._new_slots[id(optimizer)] = SlotsWrite(optimizer, dict(optimizer._slots))
         planned = self._new_slots[id(optimizer)].slots
         if variable not in planned:
             planned[variable] = new_slots(optimizer, variable)
         return planned[variable]
 
-    def read(
-        self, optimizer: Optimizer, gradient: Gradient, variable: Variable
-    ) -> tuple[Array, Array, Slots]:
-        """The weights, gradient and slots for `update`: all rows, or those of a sparse gradient."""
-        slots, rows = self.slots(optimizer, variable), None
-        if isinstance(gradient, IndexedSlices):
-            if optimizer.lazy and all(slot.shape == variable.shape for slot in slots.values()):
-                gradient = gradient.coalesce()
-                rows = gradient.indices.numpy()
-            else:
-                gradient = gradient.to_dense()
-        self._rows[variable] = rows
-        # A rule of your own gets copies, so that even `w -= ...` cannot spoil a refused step.
-        dtype, copy = working_dtype(variable), has_own_rule(optimizer)
-        w = read_rows(variable, rows).astype(dtype, copy=copy)
-        g = read_rows(entries(gradient), None).astype(dtype, copy=copy)
-        old = {name: read_rows(slot, rows) for name, slot in slots.items()}
-        return w, g, {name: slot.copy() for name, slot in old.items()} if copy else old
-
-    def write(self, optimizer: Optimizer, variable: Variable, w: Array, slots: Slots) -> None:
-        """Plan what `update` made of what `read` gave it, and apply the variable's constraint."""
-        rows, known = self._rows[variable], self.slots(optimizer, variable)
-        self._weights[variable] = checked(Write(variable, w, rows))
-        if variable.constraint:
-            self.constrain(variable, variable.constraint)
-        for name, value in slots.items():
-            if name not in known:
-                raise KeyError(f"update returned the slot {name!r}. Name it in initial_slots too.")
-            is_first = variable not in own_slots(optimizer)  # which may settle the slot's shape
-            self._state.append(checked(Write(known[name], value, rows), any_shape=is_first))
+    def write(self, weights: Write, *slots: Write) -> None:
+        """Plan a variable's update, under its constraint."""
+        self._weights[weights.variable] = weights
+        self._state += slots
+        if weights.variable.constraint:
+            self.constrain(weights.variable, weights.variable.constraint)
 
     def constrain(self, variable: Variable, constraint: Callable[[Tensor], Any]) -> None:
         """Pass the planned value of `variable`, if it has one, through `constraint`."""
@@ -135,35 +117,31 @@ class Step:
     def set(self, state: Variable, value: Any, rows: Array | None = None) -> None:
         """Plan a new value for `state`, or for some of its rows. It must stay finite."""
         self._state.append(checked(Write(state, value, rows)))
+        if not isinstance(state, Slot):
+            self._optimizer._written |= {state}
 
     def note(self, state: Variable, value: Any) -> None:
         """`set`, for a value that may be NaN or infinite without spoiling the step."""
         self._other_changes.append(checked(Write(state, value)).commit)
 
-    def skip(self) -> bool:
-        """Make the changes that were planned in answer to a bad gradient, and count no step."""
-        self._make_changes()
-        return False
-
     def commit(self) -> bool:
         """Make every planned change and return whether the weights moved, or else refuse."""
         if self.refused:
-            return self._refuse(
-                self.nonfinite,
-                "Clipping cannot repair a NaN or an infinity: find its source with "
-                "mg.check_numerics",
-            )
-        if self._optimizer.on_nonfinite != "apply" and (problem := self._overflow()):
+            advice = "Clipping cannot repair a NaN or an infinity: find its source with "
+            return self._refuse(self.nonfinite, f"{advice}mg.check_numerics")
+        if self._on_nonfinite != "apply" and (problem := self._overflow()):
             return self._refuse(problem, "Clip the gradient, lower the learning rate")
-        counters: list[Variable] = [layer.iterations for layer in layers(self._optimizer)]
-        if self._global_step is not None:
-            counters.append(self._global_step)
-        if self.taken:
+        if self._taken:
+            counters = [layer.iterations for layer in layers(self._optimizer)]
+            counters += [] if self._global_step is None else [self._global_step]
             self._state += [Write(count, count.numpy() + 1) for count in counters]
-        self._make_changes()
-        return self.taken
+        self._make_changes(dropped=not (self._taken or self.waiting))
+        return self._taken
 
-    def _make_changes(self) -> None:
+    def _make_changes(self, dropped: bool) -> None:
+        if dropped and self._raw:
+            self._optimizer._note_refusal(self._raw)
+            self._state += undo_forward_passes(variable for _, variable in self._raw)
         writes: list[SlotsWrite | Write]
         writes = [*self._new_slots.values(), *self._weights.values(), *self._state]
         all_or_nothing([write.commit for write in writes] + self._other_changes)
@@ -180,8 +158,8 @@ class Step:
         self._forget()
         for plan in self.on_refusal:
             plan(self)
-        self._make_changes()
-        if self._optimizer.on_nonfinite == "skip":
+        self._make_changes(dropped=True)
+        if self._on_nonfinite == "skip":
             return False
         dropped = " The gradients accumulated so far were dropped." if self.on_refusal else ""
         raise NonFiniteGradientError(
@@ -190,12 +168,7 @@ class Step:
         )
 
 
-def read_rows(t: Tensor, rows: Array | None) -> Array:
-    """Some rows, or with None all. Rows are a copy, so the table can be written in place."""
-    return t.numpy()[()] if rows is None else t.numpy().take(rows, axis=0)
-
-
-def checked_pairs(pairs: Iterable[Pair]) -> list[Pair]:
+def _checked_pairs(pairs: Iterable[Pair]) -> list[Pair]:
     """The pairs that have a gradient, one for each variable."""
     listed = as_pairs(pairs)
     for g, variable in listed:
@@ -205,6 +178,8 @@ def checked_pairs(pairs: Iterable[Pair]) -> list[Pair]:
             )
         if g is not None and variable.dtype.kind != "f":
             raise TypeError(f"'{variable.name}' holds {variable.dtype}. Make it from floats: 1.0.")
+        if variable.constraint:
+            check_axis(variable.constraint, g, variable)
     if not listed:
         raise ValueError(
             "there are no gradients to apply. If you passed a zip, was it used up before?"

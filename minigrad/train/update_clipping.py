@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..core.arrays import Array
+from ..core.has_settings import Check, fixed
 from ..core.settings import Schedule, fraction, non_negative, positive
 from .adam import AdamWOptimizer
 from .optimizer import Clip, OnNonfinite, Optimizer, Slots
@@ -25,8 +26,7 @@ class StableAdamWOptimizer(AdamWOptimizer):
     - `beta1`: The decay of `m`, the running average of the gradient.
     - `beta2`: The decay of `v`, the running average of its square.
     - `epsilon`: Keeps both divisors above zero.
-    - `clip`: A clipper, run on every gradient before it enters the averages.
-    - `on_nonfinite`: What to do about NaN or infinity: "raise", "skip" or "apply".
+    - `clip`, `on_nonfinite`: As for any `Optimizer`.
 
     ```python
     def last_step(optimizer):
@@ -63,7 +63,16 @@ class StableAdamWOptimizer(AdamWOptimizer):
         return super().update(w, g, slots, rate / max(1, surprise))
 
 
-class AdafactorOptimizer(Optimizer):
+ADAFACTOR_CHECKS: dict[str, Check] = {
+    "max_rms": lambda value, name: value if value == math.inf else positive(value, name),
+    "momentum": fixed,  # since it decides which slots there are
+    "decay_rate": non_negative,
+    "min_scale": non_negative,
+    "epsilon": positive,
+}
+
+
+class AdafactorOptimizer(Optimizer, checks=ADAFACTOR_CHECKS):
     """Divides by √v as Adam does, and clips the result. (Shazeer and Stern, 2018)
 
     For a matrix it stores only the means of v's rows and columns, in the slots `rows` and
@@ -77,8 +86,7 @@ class AdafactorOptimizer(Optimizer):
     - `decay_rate`: At step t, v decays by 1 − t^−decay_rate, so its memory grows with the run.
     - `min_scale`: Stands in for the weights' RMS when that is smaller, so that zeros can move.
     - `epsilon`: Added to each squared gradient.
-    - `clip`: A clipper, run on every gradient before anything else.
-    - `on_nonfinite`: What to do about NaN or infinity: "raise", "skip" or "apply".
+    - `clip`, `on_nonfinite`: As for any `Optimizer`.
 
     ```python
     W, optimizer = mg.Variable(np.full((30, 20), 2.0)), mg.train.AdafactorOptimizer(0.01)
@@ -87,8 +95,6 @@ class AdafactorOptimizer(Optimizer):
     assert optimizer.get_slot(W, "rows").size + optimizer.get_slot(W, "columns").size == 50
     ```
     """
-
-    lazy = False
 
     def __init__(
         self,
@@ -103,11 +109,8 @@ class AdafactorOptimizer(Optimizer):
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
         super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
-        self.max_rms = math.inf if max_rms == math.inf else positive(max_rms, "max_rms")
-        self.momentum = fraction(momentum, "momentum")
-        self.decay_rate = non_negative(decay_rate, "decay_rate")
-        self.min_scale = non_negative(min_scale, "min_scale")
-        self.epsilon = positive(epsilon, "epsilon")
+        self.max_rms, self.momentum = max_rms, fraction(momentum, "momentum")
+        self.decay_rate, self.min_scale, self.epsilon = decay_rate, min_scale, epsilon
 
     def create_slots(self, w: Array) -> Slots:
         zeros = np.zeros_like(w)

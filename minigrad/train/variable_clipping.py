@@ -13,7 +13,7 @@ from .step import OnNonfinite, Step
 from .wrapper import Wrapper
 
 
-class VariableClippingOptimizer(Wrapper):
+class VariableClippingOptimizer(Wrapper, checks={"max_norm": check_threshold}):
     """Runs `opt`, then clips each listed variable that it updated to `max_norm`, over its dims.
 
     After a sparse update only the rows that moved are clipped, unless the dims include 0.
@@ -41,15 +41,15 @@ class VariableClippingOptimizer(Wrapper):
         on_nonfinite: OnNonfinite | None = None,
     ) -> None:
         super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
-        check_threshold(max_norm, "max_norm")
+        self.max_norm = max_norm
         if not isinstance(vars_to_clip_dims, Mapping) or not all(
             isinstance(variable, Variable) for variable in vars_to_clip_dims
         ):
             raise TypeError("vars_to_clip_dims must map variables to dims, as in {table: [1]}.")
-        self._limits = {}
+        self._dims = {}
         for variable, dims in vars_to_clip_dims.items():
             try:
-                self._limits[variable] = MaxNorm(max_norm, to_axes(dims, variable.ndim))
+                self._dims[variable] = to_axes(dims, variable.ndim)
             except ValueError as error:
                 raise ValueError(
                     f"dims {dims} do not fit '{variable.name}' of shape {variable.shape}: {error}."
@@ -58,7 +58,8 @@ class VariableClippingOptimizer(Wrapper):
     def plan_step(self, step: Step, pairs: list[Pair]) -> None:
         super().plan_step(step, pairs)
         for g, variable in pairs:
-            if limit := self._limits.get(variable):
+            if variable in self._dims:
+                limit = MaxNorm(self.max_norm, self._dims[variable])
                 if isinstance(g, IndexedSlices) and not works_row_by_row(limit, variable.ndim):
                     warn(
                         f"clipping '{variable.name}' over dim 0 reads every row after a sparse "

@@ -1,30 +1,77 @@
 """The base of optimizers that work through others, and the order that they keep."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
-from ..clipping.clipper import as_clipper
+from ..clipping.clipper import check_listed_once
 from ..clipping.inputs import Pair
-from ..core.settings import Schedule, non_negative
-from ..core.tensor import Tensor, TensorLike
+from ..core.has_settings import fixed
+from ..core.settings import Schedule
 from ..core.variable import Variable
 from .memory import layers
 from .optimizer import Clip, Optimizer
-from .step import OnNonfinite, Step, check_on_nonfinite
+from .step import NO_MORE, OnNonfinite, Step
 
 
-class Wrapper(Optimizer):
-    """Shares the learning rate, step count, slots and by default `on_nonfinite` of `opt`.
+class Outer(Optimizer):
+    """An optimizer with no rule of its own, which hands each stage of a step on to others.
 
-    However wrappers are nested, a step goes through the same stages: every `collect`, every
-    `accepts`, and then every clip and `plan_step`, from the outside in. So a clipper sees the whole
-    gradient, wherever it was given.
+    However they are nested, a step goes through the same stages: every `collect`, every `accepts`,
+    and then every clip and `plan_step`, from the outside in. So a clipper sees the whole gradient,
+    wherever it was given.
     """
 
+    _on_nonfinite: OnNonfinite | None = None
+
+    def __init__(self, inner: Sequence[Any], clip: Any, on_nonfinite: OnNonfinite | None) -> None:
+        self._inner, self._slots, self.clip = inner, {}, clip
+        check_listed_once(layer.clip for layer in layers(self) if layer.clip is not None)
+        if on_nonfinite is not None:
+            self.on_nonfinite = on_nonfinite
+
+    def _shares(self, pairs: list[Pair]) -> list[list[Pair]]:
+        """The pairs that each inner optimizer gets."""
+        return [pairs]
+
+    def plan_step(self, step: Step, pairs: list[Pair]) -> None:
+        for optimizer, share in zip(self._inner, self._shares(pairs), strict=True):
+            if share:
+                optimizer.plan_step(step, step.clip(optimizer.clip, share))
+
+    def _note_refusal(self, pairs: list[Pair]) -> None:
+        for optimizer, share in zip(self._inner, self._shares(pairs), strict=True):
+            optimizer._note_refusal(share)
+        super()._note_refusal(pairs)
+
+    @property
+    def on_nonfinite(self) -> OnNonfinite:
+        """Its own choice if it was given one, or else that of the optimizers inside."""
+        choices = {self._on_nonfinite or optimizer.on_nonfinite for optimizer in self._inner}
+        if len(choices) > 1:
+            raise ValueError(
+                f"the optimizers differ in on_nonfinite, {sorted(choices)}, but they share one "
+                f"step. Give {type(self).__name__} an on_nonfinite of its own."
+            )
+        return choices.pop()
+
+    @on_nonfinite.setter
+    def on_nonfinite(self, choice: OnNonfinite) -> None:
+        self._on_nonfinite = choice
+        for layer in layers(self)[1:]:
+            layer._overruled = ("on_nonfinite",)
+
+    def get_slot_names(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self._inner for name in each.get_slot_names()))
+
+    def get_slot(self, var: Variable, name: str) -> Variable | None:
+        slots = (optimizer.get_slot(var, name) for optimizer in self._inner)
+        return next((slot for slot in slots if slot is not None), None)
+
+
+class Wrapper(Outer, checks={"opt": fixed}):
+    """Shares the learning rate, step count, slots and by default `on_nonfinite` of `opt`."""
+
     outermost: ClassVar[bool] = False
-    needs_loss: ClassVar[bool] = False  # should `minimize` put the loss in `step.loss`?
 
     def __init__(
         self, opt: Optimizer, *, clip: Clip = None, on_nonfinite: OnNonfinite | None = None
@@ -32,64 +79,14 @@ class Wrapper(Optimizer):
         check_optimizer(opt, "opt")
         if isinstance(opt, Wrapper) and opt.outermost:
             raise ValueError(f"{type(opt).__name__} must wrap the others. Swap the two around.")
-        # There is no call of Optimizer.__init__: a wrapper has no rate or count of its own.
-        self.opt, self.iterations, self._slots = opt, opt.iterations, {}
-        self.clip = None if clip is None else as_clipper(clip)
-        self.on_nonfinite = check_on_nonfinite(on_nonfinite or opt.on_nonfinite)
+        self.opt, self.iterations = opt, opt.iterations
+        super().__init__([opt], clip, on_nonfinite)
 
     def collect(self, step: Step, pairs: list[Pair]) -> list[Pair]:
-        """Returns the gradient that `step` should use, given `pairs`, or [] to wait for more."""
-        return pairs
+        return self.opt.collect(step, pairs)
 
     def accepts(self, step: Step, pairs: list[Pair]) -> bool:
-        """Returns whether to take `step`, whose whole and unclipped gradient is `pairs`.
-
-        What this plans with `step.set` is kept either way.
-        """
-        return True
-
-    def plan_step(self, step: Step, pairs: list[Pair]) -> None:
-        self.opt.plan_step(step, step.clip(self.opt.clip, pairs))
-
-    def minimize(
-        self,
-        loss: Tensor,
-        global_step: Variable | None = None,
-        var_list: Iterable[Variable] | None = None,
-        *,
-        weight: TensorLike | None = None,
-    ) -> bool:
-        """Take one step down `loss`. Returns whether the weights were updated.
-
-        - `global_step`, `weight`, `var_list`: as in `apply_gradients` and `compute_gradients`.
-        """
-        pairs = self.compute_gradients(loss, var_list)
-        # A subclass's apply_gradients need not know these two, unless they are in use.
-        extras: dict[str, Any] = {} if weight is None else {"weight": weight}
-        if any(wrapper.needs_loss for wrapper in self._wrappers()):
-            extras["loss"] = loss
-        return self.apply_gradients(pairs, global_step, **extras)
-
-    def apply_gradients(
-        self,
-        pairs: Iterable[Pair],
-        global_step: Variable | None = None,
-        *,
-        weight: TensorLike = 1.0,
-        loss: TensorLike | None = None,
-    ) -> bool:
-        """Pass gradients through every wrapper. Returns whether the weights were updated.
-
-        - `pairs`: `(gradient, variable)` for each variable.
-        - `global_step`: a counter of yours, which gains 1 if the step is taken.
-        - `weight`: how much these count among the gradients that are accumulated, such as the
-          number of tokens that their loss is the mean of.
-        - `loss`: the loss that they came from, for a wrapper that judges by it.
-        """
-        step = Step(self, pairs, global_step)
-        step.weight = non_negative(weight, "weight")
-        step.loss = None if loss is None else float(np.asarray(loss).sum(dtype=np.float64))
-        return self._take_step(step)
+        return self.opt.accepts(step, pairs)
 
     def flush(self, global_step: Variable | None = None) -> bool:
         """Step on the gradients accumulated so far, as at the end of an epoch.
@@ -98,28 +95,7 @@ class Wrapper(Optimizer):
 
         Returns whether the weights were updated: False if no gradient was waiting.
         """
-        return self._take_step(Step(self, None, global_step))
-
-    def _take_step(self, step: Step) -> bool:
-        if step.refused:
-            return step.commit()
-        pairs, wrappers = step.pairs, self._wrappers()
-        with np.errstate(all="ignore"):
-            for wrapper in wrappers:
-                pairs = wrapper.collect(step, pairs)
-            ready = bool(pairs) and not step.refused
-            verdicts = [wrapper.accepts(step, pairs) for wrapper in wrappers if ready]
-            step.taken = ready and all(verdicts)
-            if step.taken:
-                self.plan_step(step, step.clip(self.clip, pairs))
-        return step.commit()
-
-    def _wrappers(self) -> list["Wrapper"]:
-        return [layer for layer in layers(self) if isinstance(layer, Wrapper)]
-
-    @property
-    def _inner_optimizers(self) -> list[Optimizer]:
-        return [self.opt]
+        return self.apply_gradients(NO_MORE, global_step)
 
     @property
     def learning_rate(self) -> Schedule:
@@ -130,15 +106,9 @@ class Wrapper(Optimizer):
     def learning_rate(self, value: Schedule) -> None:
         self.opt.learning_rate = value
 
-    def get_slot_names(self) -> list[str]:
-        return self.opt.get_slot_names()
-
-    def get_slot(self, var: Variable, name: str) -> Variable | None:
-        return self.opt.get_slot(var, name)
-
-    def _settings(self) -> dict[str, str]:
-        inside = {name: f"opt.{path}" for name, path in self.opt._settings().items()}
-        return inside | super()._settings()
+    def _settings(self) -> list[str]:
+        own = super()._settings()
+        return own + [f"opt.{name}" for name in self.opt._settings() if name not in own]
 
 
 def check_optimizer(opt: Optimizer, name: str) -> Optimizer:

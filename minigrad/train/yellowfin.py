@@ -7,24 +7,25 @@ import numpy as np
 
 from ..clipping.fixed import limit_global_norm
 from ..clipping.inputs import Pair
+from ..clipping.measured import norm_of
 from ..core.arrays import Array
-from ..core.settings import Schedule, count, fraction, gradient_limit, positive, value_at
+from ..core.settings import Schedule, count, fraction, optional_limit, positive, value_at
 from ..core.variable import State
 from ..ops.reductions import euclidean
-from .memory import own_slots
 from .optimizer import Clip, OnNonfinite, Optimizer, Slots, Step
 
 EPSILON = 1e-6
 AVERAGES = ("log_h_min", "log_h_max", "square", "norm", "distance")
 
 
-class YFOptimizer(Optimizer):
+class YFOptimizer(Optimizer, checks={"clip_thresh": optional_limit, "beta": fraction}):
     """Fits a noisy quadratic to recent gradients, and takes the best Momentum step for it.
 
     Gradients are always clipped to the largest recent norm. (Zhang and Mitliagkas, 2017)
 
     - `learning_rate`, `momentum`: those of the first step; afterwards the attributes show the tuned
-      values. A learning rate that is a function scales the tuned one by `f(step) / f(0)`.
+      values. A learning rate that is a function scales the tuned one by `f(step) / f(0)` or,
+      if it starts at 0, by its share of the rate that it warms up to.
     - `clip_thresh`: a further limit on the global norm, or None.
     - `beta`: the share of each of the tuner's averages that is kept at a step.
     - `curv_win_width`: the number of recent norms that give the range of curvatures.
@@ -38,6 +39,9 @@ class YFOptimizer(Optimizer):
     ```
     """
 
+    lazy = entrywise = True
+    _refused: tuple[int, float] = (-1, 0.0)  # the count at the last refused step, and its norm
+
     def __init__(
         self,
         learning_rate: Schedule = 1e-4,
@@ -49,15 +53,15 @@ class YFOptimizer(Optimizer):
         clip: Clip = None,
         on_nonfinite: OnNonfinite = "raise",
     ) -> None:
-        first = positive(value_at(learning_rate, 0, "learning_rate"), "learning_rate")
-        limit = math.inf if clip_thresh is None else gradient_limit(clip_thresh, "clip_thresh")
+        self._full_rate = positive(_after_warmup(learning_rate), "learning_rate")
+        first = value_at(learning_rate, 0, "learning_rate")
         start: dict[str, Any] = dict.fromkeys(
             [*AVERAGES, "threshold", "raw_norm", "clipped_norm"], 0
         )
         start |= {"rate": first, "momentum": fraction(momentum, "momentum")}
         start["window"] = np.zeros(count(curv_win_width, "curv_win_width"))
         self._tuner = {k: State(v, f"YellowFin/{k}", np.float64) for k, v in start.items()}
-        self._schedule, self._limit, self.beta = learning_rate, limit, fraction(beta, "beta")
+        self._schedule, self.clip_thresh, self.beta = learning_rate, clip_thresh, beta
         super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
 
     @property
@@ -83,12 +87,18 @@ class YFOptimizer(Optimizer):
     @property
     def grad_norm_monitor(self) -> float:
         """The last gradient's global norm, before YellowFin clipped it."""
-        return float(self._tuner["raw_norm"])
+        at, norm = self._refused
+        return norm if at == int(self.iterations) else float(self._tuner["raw_norm"])
 
     @property
     def clipped_grad_norm_monitor(self) -> float:
         """The global norm of the gradient that the last step used."""
-        return float(self._tuner["clipped_norm"])
+        refused = self._refused[0] == int(self.iterations)
+        return 0.0 if refused else float(self._tuner["clipped_norm"])
+
+    def _note_refusal(self, pairs: list[Pair]) -> None:
+        super()._note_refusal(pairs)
+        self._refused = int(self.iterations), norm_of(pairs)
 
     def initial_slots(self) -> dict[str, float]:
         return {"momentum": 0.0, "grad_average": 0.0}
@@ -104,14 +114,15 @@ class YFOptimizer(Optimizer):
         threshold = self.threshold
 
         # The tuner sees a loosely clipped gradient, so that the threshold is able to grow.
-        pairs, loose, *_ = limit_global_norm(pairs, min(self._limit, 10 * threshold))
+        pairs, loose, *_ = limit_global_norm(
+            pairs, min(self.clip_thresh or math.inf, 10 * threshold)
+        )
         mean_gradient = self._average_gradients(step, pairs)
         h_min, h_max, variance, distance = self._measure(state, loose.clipped_norm, mean_gradient)
         if n:
             rate, state["momentum"] = tune(h_min, h_max, variance, distance)
             rate *= min(1, (n + 1) / (10 * len(state["window"])))  # a slow start
-            now, first = (value_at(self._schedule, t, "learning_rate") for t in (n, 0))
-            state["rate"] = rate * now / first
+            state["rate"] = rate * value_at(self._schedule, n, "learning_rate") / self._full_rate
 
         pairs, tight, *_ = limit_global_norm(pairs, threshold)
         tuned: Any = float(state["rate"]), float(state["momentum"])
@@ -128,7 +139,7 @@ class YFOptimizer(Optimizer):
     def _average_gradients(self, step: Step, pairs: list[Pair]) -> float:
         """Update each variable's average gradient, every row of it, and give their global norm."""
         found, norms = {variable: g for g, variable in pairs}, []
-        for variable in {**found, **own_slots(self)}:
+        for variable in {**found, **self._slots}:
             slot = step.slots(self, variable)["grad_average"]
             g = np.asarray(found.get(variable, 0), slot.dtype)
             average = self.beta * slot.numpy() + (1 - self.beta) * g
@@ -153,6 +164,16 @@ class YFOptimizer(Optimizer):
         variance = max(EPSILON, mean_square - np.float64(mean_gradient / correction) ** 2)
         distance = average("distance", average("norm", norm) / (mean_square + EPSILON))
         return h_min, h_max, variance, distance
+
+
+def _after_warmup(schedule: Schedule) -> float:
+    """The first rate or, if that is 0, the one at which the schedule stops climbing."""
+    rate = value_at(schedule, 0, "learning_rate")
+    for step in range(1, 10**6) if callable(schedule) and not rate else ():
+        before, rate = rate, value_at(schedule, step, "learning_rate")
+        if rate <= before > 0:
+            return before
+    return rate
 
 
 def tune(h_min: Any, h_max: Any, variance: Any, distance: Any) -> tuple[float, float]:

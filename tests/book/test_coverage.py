@@ -16,7 +16,7 @@ from tools.cli import ROOT, all_notebooks
 RECIPES = [
     f"{recipes.__name__}.{module.name}.run"
     for module in pkgutil.iter_modules(recipes.__path__)
-    if module.name != "data"
+    if module.name not in ("data", "gpt2", "gpt2_files")  # the build downloads no model
 ]
 
 

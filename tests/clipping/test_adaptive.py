@@ -119,7 +119,7 @@ def test_per_group():
     assert rnn.report.raw_norm == 5 and clipper.report.clipped
     with pytest.raises(ValueError, match="'rnn/a' is in two groups"):
         C.per_group([("rnn", rnn), ([a], C.Value(1))])([(1.0, a)])
-    with pytest.warns(UserWarning, match="'rmn'"):
+    with pytest.raises(ValueError, match="'rmn'"):
         C.per_group({"rmn": C.Value(1)})([(1.0, a)])
 
 
@@ -192,13 +192,15 @@ def test_a_group_may_be_a_function_or_be_absent():
     assert clipper.report == (pytest.approx(90**0.5), 5, None, True)
 
 
-def test_a_scope_warns_at_the_callers_line_and_only_if_it_never_matched():
+def test_a_scope_is_refused_only_if_no_variable_is_known_under_it():
     clipper = C.per_group({"rnn": C.Value(1)})
     inside, outside = [(5.0, mg.Variable(0.0, "rnn/a"))], [(5.0, mg.Variable(0.0, "b"))]
-    with pytest.warns(UserWarning, match="misspelt") as caught:
-        for pairs in (outside, inside, outside):
-            clipper(pairs)
-    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.raises(ValueError, match="no variable is under 'rnn'"):
+        clipper(outside)
+    assert [float(clipper(pairs)[0][0]) for pairs in (inside, outside)] == [1, 5]
+    with mg.VariableStore():
+        mg.Variable(0.0, "rnn/a")
+        assert float(C.per_group({"rnn": C.Value(1)})(outside)[0][0]) == 5
 
 
 def test_per_example_keeps_to_var_list():

@@ -5,8 +5,6 @@ import minigrad as mg
 from minigrad.clipping import GlobalNorm, PerTensorNorm, Value, chain
 from tests.helpers import as_slices, assert_close, assert_same, dense, f16, f32, f64
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*=0 makes every gradient zero")
-
 CLIPPERS = [GlobalNorm, PerTensorNorm, Value]
 CLIPPERS += [pytest.param(lambda c: chain(Value(c), GlobalNorm(c)), id="chain")]
 
@@ -66,9 +64,8 @@ class TestEveryClipper:
         assert (report.raw_norm, report.clipped_norm, report.clipped) == (0, 0, False)
 
     def test_thresholds(self, kind):
-        assert_same(kind(0)(pairs_of(f32([3, 4])))[0][0], f32([0, 0]))
         assert_same(kind(np.inf)(pairs_of(f32([3, 4])))[0][0], f32([3, 4]))
-        for bad in (-1, np.nan):
+        for bad in (0, -1, np.nan):
             with pytest.raises(ValueError, match=str(bad)):
                 kind(bad)
 

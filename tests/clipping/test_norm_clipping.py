@@ -6,8 +6,6 @@ import pytest
 import minigrad as mg
 from tests.helpers import as_slices, assert_close, assert_same, dense, f16, f32, f64
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*=0 makes every gradient zero")
-
 
 def paired(g):
     return [(g, mg.Variable(np.zeros_like(dense(g)), name="w"))]
@@ -71,7 +69,7 @@ def form(request):
         pytest.param(f32([3e30, 4e30]), 1e30, [6e29, 8e29], id="entry times threshold overflows"),
         pytest.param(f16([300, 400]), 1, [0.6, 0.8], id="float16"),
         pytest.param(f16([48000, 64000]), 1e-3, [6e-4, 8e-4], id="float16 norm overflows"),
-        pytest.param(f32([3, 4]), 0, [0, 0], id="threshold 0"),
+        pytest.param(f64([1.2e308, 1.6e308]), 1, [0.6, 0.8], id="the float64 norm overflows"),
     ],
 )
 def test_over_the_threshold(door, form, row, c, expected):
@@ -89,7 +87,8 @@ def test_over_the_threshold(door, form, row, c, expected):
         pytest.param(f32([3e20, 4e20]), np.inf, id="infinite threshold"),
         pytest.param(f32([3, 4]), 1e60, id="threshold beyond float32"),
         pytest.param(f16([300, 400]), 1e6, id="threshold beyond float16"),
-        *[pytest.param(f32([0, 0]), c, id=f"zeros at {c}") for c in (0, 1, np.inf)],
+        *[pytest.param(f32([0, 0]), c, id=f"zeros at {c}") for c in (1, np.inf)],
+        pytest.param(f64([1.2e308, 1.6e308]), np.inf, id="no limit on a norm that overflows"),
         pytest.param(f32([]), 1, id="empty"),
     ],
 )
@@ -98,9 +97,19 @@ def test_at_or_under_the_threshold_nothing_changes(door, form, row, c):
 
 
 @pytest.mark.parametrize("bad", [np.inf, -np.inf, np.nan])
-@pytest.mark.parametrize("c", [0, 1, np.inf])
+@pytest.mark.parametrize("c", [1, np.inf])
 def test_a_norm_that_is_not_finite_makes_everything_nan(door, form, bad, c):
     assert np.isnan(dense(door(form(f32([[bad, 1, 0]])), c))).all()
+
+
+@pytest.mark.parametrize("name", DOORS)
+def test_a_threshold_of_zero_gives_zeros_unless_a_clipper_would_train_with_it(name, form):
+    for row, expected in [([3, 4], [0, 0]), ([0, 0], [0, 0]), ([np.inf, 1], [np.nan] * 2)]:
+        if name in ("GlobalNorm", "PerTensorNorm", "chain", "clip="):
+            with pytest.raises(ValueError, match="clip=None"):
+                DOORS[name](form(f32([row])), 0)
+        else:
+            assert_same(DOORS[name](form(f32([row])), 0), f32([expected]))
 
 
 @pytest.mark.parametrize("c", [-1, np.nan, -np.inf])

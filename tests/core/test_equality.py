@@ -1,4 +1,4 @@
-"""`==` and `!=`: masks wherever they are values, and identity where a list asks."""
+"""`==` and `!=`: values, as in NumPy, and identity where a list of variables asks."""
 
 import copy
 import operator
@@ -48,18 +48,37 @@ def test_a_counter_is_compared_with_a_number_by_value():
         bool(mg.ones(2) == 1)
 
 
-def test_lists_and_dicts_find_a_tensor_by_identity():
+def test_the_truth_of_two_tensors_is_about_their_values():
+    predicted, labels = mg.argmax([[1, 2], [4, 3], [0, 1]], 1), mg.constant([1, 1, 1])
+    assert sum(1 for p, y in zip(predicted, labels) if p == y) == 2
+    assert sum(1 for p, y in zip(predicted, labels) if p != y) == 1
+    assert mg.Variable(2.0) == mg.constant(2.0) == mg.Variable(2.0)
+    nan = mg.constant(np.nan)
+    assert nan != nan
+    with pytest.raises(ValueError, match=r"\.all\(\).*`is`"):
+        bool(labels == labels)
+
+
+def test_lists_and_dicts_find_a_variable_by_identity():
+    others = [None, "text", mg.Variable([0.0, 0.0]), mg.Variable(np.zeros(3)), mg.Variable(1)]
+    for x in (mg.Variable(2.0), mg.Variable([0.0, 0.0]), mg.Variable(np.ones((5, 7)))):
+        assert x not in others and [*others, x].index(x) == len(others)
+        assert x == x and x != others[2] and not x != x  # noqa: SIM202
     a, b = mg.Variable(1.0), mg.Variable(1.0)
-    others = [None, "text", (None, a), [a, mg.ones(2)], mg.ones(2), mg.ones(3, np.float64)]
-    others.append(as_slices(f32([1])))
-    for x in (a, mg.ones((5, 7))):
-        assert x not in [*others, b] and [*others, b, x].index(x) == len(others) + 1
     assert {a: 1, b: 2}[b] == 2 and len({a, b, a}) == 2
-    assert a == a and a != b and not a == b and not a != a  # noqa: SIM201, SIM202
+
+
+@both_operators
+def test_where_values_and_identity_disagree_it_is_refused(op):
+    step, optimizer, nan = mg.Variable(0), mg.train.SGDOptimizer(1.0), mg.Variable(np.nan)
+    for a, b in [(step, optimizer.iterations), (mg.Variable([1.0]), mg.Variable(1.0)), (nan, nan)]:
+        with pytest.raises(ValueError, match=r"`is`.*mg\.equal"):
+            bool(op(a, b))
+        assert_same(op(a, b), op(a.numpy(), b.numpy()))
 
 
 def test_a_search_of_a_list_compares_no_entries():
-    column, row = mg.ones((3000, 1)), mg.ones(3000)
+    column, row = mg.Variable(mg.ones((3000, 1))), mg.Variable(mg.ones(3000))
     tracemalloc.start()
     try:
         assert column not in [row]
@@ -70,13 +89,13 @@ def test_a_search_of_a_list_compares_no_entries():
 
 def test_a_mask_keeps_the_values_of_its_time():
     v = mg.Variable([1.0, 2.0])
-    mask = v == mg.constant([1.0, 0.0])
+    mask = v == mg.Variable([1.0, 0.0])
     v.scatter_update([0], [7.0])
     assert_same(mask, np.array([True, False]))
 
 
 def test_shapes_that_do_not_broadcast_fail_as_a_value():
-    mask = mg.ones(2) == mg.ones(3)
+    mask = mg.Variable(mg.ones(2)) == mg.Variable(mg.ones(3))
     for _ in range(2):
         with pytest.raises(ValueError, match="broadcast"):
             mg.reduce_sum(mask)

@@ -41,6 +41,9 @@ def test_logic_on_masks():
         ("grad", "gradients"),
         ("requires_grad", "gradients"),
         ("detach", "stop_gradient"),
+        ("masked_fill", "where"),
+        ("unsqueeze", "expand_dims"),
+        ("softmax", r"nn\.softmax"),
     ],
 )
 def test_a_pytorch_attribute_names_ours(name, ours):
@@ -60,6 +63,17 @@ def test_a_pytorch_attribute_names_ours(name, ours):
 def test_dim_is_answered_with_axis(function):
     with pytest.raises(TypeError, match=f"{function.__name__} takes axis=, not dim="):
         function(mg.ones(2), dim=0)
+
+
+def test_more_of_pytorchs_habits():
+    x = mg.constant(normal(2, 3, 4))
+    assert_same(x.transpose(2, 0, 1), x.numpy().transpose(2, 0, 1))
+    with pytest.raises(TypeError, match=r"swapaxes\(1, 2\)"):
+        x.transpose(1, 2)
+    with pytest.raises(AttributeError, match="reshape"):
+        x.view(-1)
+    with pytest.raises(AttributeError, match="minimize"):
+        mg.train.AdamOptimizer().zero_grad()
 
 
 def test_keepdim_is_answered_with_keepdims():

@@ -179,7 +179,7 @@ class TestValuesDoNotChange:
     def test_what_comes_out_is_read_only(self, make, look):
         x = make([1.0, 2.0])
         for tensor in (x, x * 2, x[:1]):
-            with pytest.raises(ValueError, match="read-only"):
+            with pytest.raises(ValueError, match="read-only"), mg.no_grad():
                 look(tensor)[0] = 9
 
     @both_kinds

@@ -6,6 +6,7 @@ import pytest
 import minigrad as mg
 from minigrad.lab.experiments.char_rnn import CharRNN, FastCharRNN, sample, train
 from minigrad.lab.experiments.text import ALPHABET, batch, bigram_loss, corpus, encode
+from tests.helpers import dense
 
 
 def test_the_corpus_and_its_baseline():
@@ -72,4 +73,4 @@ def test_the_fast_model_matches_the_plain_one_to_the_last_bit(length):
         loss = model.loss(*batch(rng, length))
         results.append([loss, *mg.gradients(loss, model.variables)])
     for plain, fast in zip(*results, strict=True):
-        np.testing.assert_array_equal(plain, fast)
+        np.testing.assert_array_equal(dense(plain), dense(fast))

@@ -17,7 +17,10 @@ from minigrad.lab.recipes import (
 )
 from minigrad.lab.recipes.data import TRUE_WEIGHTS
 
-NAMES = [module.name for module in pkgutil.iter_modules(recipes.__path__) if module.name != "data"]
+NAMES = sorted(
+    {module.name for module in pkgutil.iter_modules(recipes.__path__)}
+    - {"data", "gpt2", "gpt2_files"}  # see test_gpt2.py
+)
 
 
 @pytest.mark.parametrize("name", NAMES)

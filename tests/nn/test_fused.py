@@ -6,6 +6,7 @@ import pytest
 import minigrad as mg
 from minigrad.core.backprop import ancestors
 from minigrad.nn.cells import map_state
+from tests.helpers import dense
 
 CELLS = {
     "tanh": lambda: mg.nn.BasicRNNCell(3),
@@ -52,14 +53,14 @@ def test_it_agrees_with_the_composed_cell(name, length, dtype, tolerance):
     both = [everything(CELLS[name], fused, length, dtype) for fused in (True, False)]
     for fast, plain in zip(*both, strict=True):
         assert fast.dtype == plain.dtype
-        np.testing.assert_allclose(fast, plain, tolerance, tolerance)
+        np.testing.assert_allclose(dense(fast), dense(plain), tolerance, tolerance)
 
 
 def test_saturated_gates_stay_finite_and_quiet():
     both = [everything(CELLS["lstm"], fused, 4, np.float32, scale=1e4) for fused in (True, False)]
     for fast, plain in zip(*both, strict=True):
         assert np.isfinite(fast).all()
-        np.testing.assert_allclose(fast, plain, 1e-4, 1e-4)
+        np.testing.assert_allclose(dense(fast), dense(plain), 1e-4, 1e-4)
 
 
 class Doubling(mg.nn.BasicRNNCell):

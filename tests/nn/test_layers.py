@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import minigrad as mg
+from tests.helpers import assert_allclose, assert_array_equal
 
 nn, RNG = mg.nn, np.random.default_rng
 
@@ -44,8 +45,8 @@ def test_sequence_lengths_equal_running_each_alone(make):
         h, alone = np.zeros((1, 2)), cell.zero_state(1, np.float64)
         for t in range(length):
             h, alone = cell(x[i : i + 1, t], alone)
-            np.testing.assert_allclose(outputs[i, t], h[0], rtol=1e-12)
-        np.testing.assert_allclose(last[i], h[0], rtol=1e-12)
+            assert_allclose(outputs[i, t], h[0], rtol=1e-12)
+        assert_allclose(last[i], h[0], rtol=1e-12)
         assert not outputs[i, length:].numpy().any()
     assert 0 < float(mg.global_norm(mg.gradients(outputs, cell.variables))) < np.inf
 
@@ -78,10 +79,10 @@ def test_batch_norm():
         frozen = nn.batch_norm(x, training=False, epsilon=0, reuse=True)
         nn.batch_norm(x * np.nan, reuse=True)
         assert (len(mg.model_variables()), len(mg.trainable_variables())) == (4, 2)
-    np.testing.assert_allclose([y.mean((0, 1)), y.std((0, 1))], [[0, 0], [1, 1]], atol=1e-12)
+    assert_allclose([y.mean((0, 1)), y.std((0, 1))], [[0, 0], [1, 1]], atol=1e-12)
     mean, variance = x.mean((0, 1)) / 2, (1 + x.var((0, 1))) / 2
-    np.testing.assert_allclose(store.variables["batch_norm/moving_mean"], mean)
-    np.testing.assert_allclose(frozen, (x - mean) / np.sqrt(variance))
+    assert_allclose(store.variables["batch_norm/moving_mean"], mean)
+    assert_allclose(frozen, (x - mean) / np.sqrt(variance))
 
 
 def test_batch_norm_in_float16_does_not_overflow():
@@ -98,8 +99,8 @@ def test_stochastic_variables(wrap):
         assert names() == ["s/w/loc", "s/w/scale"]
         _, by_scale = mg.gradients(w, mg.trainable_variables())
     noise = RNG(0).standard_normal(3)
-    np.testing.assert_allclose(w, 2 + np.logaddexp(0, 0.5) * noise, rtol=1e-6)
-    np.testing.assert_allclose(by_scale, noise / (1 + np.exp(-0.5)), rtol=1e-6)
+    assert_allclose(w, 2 + np.logaddexp(0, 0.5) * noise, rtol=1e-6)
+    assert_allclose(by_scale, noise / (1 + np.exp(-0.5)), rtol=1e-6)
 
 
 def test_saturation_loss():
@@ -142,7 +143,7 @@ def test_reversible_gradients_equal_the_plain_stack(layers):
         targets, everything = [x1, x2, *mg.trainable_variables()], mg.global_variables()
     values = [v.assign(v + 1).numpy() for v in everything]  # the old values must be used
     for ours, plain in zip(mg.gradients(y1 * y2, targets), mg.gradients(z1 * z2, targets)):
-        np.testing.assert_allclose(ours, plain, rtol=1e-7, atol=1e-9)
+        assert_allclose(ours, plain, rtol=1e-7, atol=1e-9)
     assert all(np.array_equal(v, value) for v, value in zip(everything, values))
 
 
@@ -150,6 +151,7 @@ def peak_bytes(stack, layers):
     x = mg.constant(RNG(0).normal(size=(8192, 8)), np.float32)
     with mg.VariableStore(), mg.variable_scope(mg.get_variable_scope(), reuse=mg.AUTO_REUSE):
         nn.rev_block(x[:1], x[:1], residual, residual, layers)
+        mg.get_variable_scope().reuse_variables()
         tracemalloc.start()
         try:
             mg.gradients(stack(x, x, residual, residual, layers), mg.trainable_variables())
@@ -179,7 +181,7 @@ def test_without_a_store_a_reversible_block_makes_no_throwaway_weights():
         nn.rev_block(x, x, residual, mg.tanh)
     expected, variables = x + shared(x), shared.variables
     y1, _ = nn.rev_block(x, x, shared, mg.tanh)
-    np.testing.assert_array_equal(y1, expected)
+    assert_array_equal(y1, expected)
     assert None not in mg.gradients(y1, variables)
 
 

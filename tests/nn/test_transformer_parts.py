@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 import minigrad as mg
-from minigrad.nn.attending import attend
-from minigrad.nn.normalization import centre, normalize
 from tests.helpers import as_slices, assert_close, assert_derivatives, assert_same, f16, f32, grad
 from tests.helpers import normal as draw
 
@@ -50,7 +48,10 @@ CASES = {
         lambda x: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
     ),
     "soft_cap": (partial(mg.nn.soft_cap, cap=1.5), lambda x: 1.5 * np.tanh(x / 1.5)),
-    "dropout": (partial(mg.nn.dropout, rate=0.25, rng=5), lambda x: x * KEPT / 0.75),
+    "dropout": (
+        lambda x: mg.nn.dropout(x, 0.25, np.random.default_rng(5)),
+        lambda x: x * KEPT / 0.75,
+    ),
     "z_loss": (mg.nn.z_loss, lambda x: np.mean(np.log(np.exp(x).sum(-1)) ** 2)),
     **{
         f"attention {options}": (
@@ -94,20 +95,6 @@ def test_a_huge_row_is_normalised_and_leaves_the_others_alone(function, dtype, s
     assert_close(y, [function(row * 1e6), function(row * 1e-3)], rtol=1e-5)
     slope = grad(lambda x: function(x)[2], np.array(row * size / 1e8, dtype))
     assert_close(slope * (size / 1e14), grad(lambda x: function(x)[2], row * 1e6), rtol=1e-4)
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("shape", [(1,), (7,), (5, 1), (70, 33), (3, 4, 9)])
-@pytest.mark.parametrize("order", ["C", "F"])
-def test_the_fast_layer_norm_has_the_bits_of_the_plain_one(order, shape, dtype):
-    x = mg.Variable((30 * draw(*shape) + 5).astype(dtype, order=order))
-    weights = draw(*shape, seed=1).astype(dtype)
-    fast, plain = layer_norm(x, epsilon=0.1), normalize(centre(x), epsilon=0.1)
-    assert_same(fast, plain)
-    x.assign(2 * x)  # the way back must use the values that were seen
-    for seed in (weights, np.asfortranarray(weights)):
-        for create_graph in (False, True):
-            assert_same(*[mg.gradients(y, x, seed, create_graph)[0] for y in (fast, plain)])
 
 
 def test_layer_norm_ignores_a_large_offset():
@@ -165,17 +152,6 @@ def test_attention_broadcasts_and_shows_its_logits():
     )
 
 
-@pytest.mark.parametrize("qk_norm", [False, True])
-@pytest.mark.parametrize("causal", [False, True])
-def test_the_fast_attention_is_the_plain_one(causal, qk_norm):
-    xs = [mg.Variable(x) for x in (draw(2, 3, 5, 4), draw(2, 1, 5, 4), draw(5, 6))]
-    fast = mg.nn.attention(*xs, causal, qk_norm, return_logits=True)
-    plain, weights = attend(*xs, causal, qk_norm, None), [draw(*y.shape) for y in fast]
-    results = [[*ys, *mg.gradients(list(ys), xs, weights)] for ys in (fast, plain)]
-    for ours, definition in zip(*results, strict=True):
-        assert_close(ours, definition, rtol=1e-10, atol=1e-13)
-
-
 def test_an_empty_batch_gives_an_empty_result():
     for shape in [(0, 3, 2), (0, 2)]:
         attention = partial(mg.nn.attention, k=np.ones((3, 2)), v=np.ones((3, 2)))
@@ -212,6 +188,8 @@ def attend_to(q, k, v, **options):
         (lambda: mg.nn.soft_cap(1.0, -1), "cap must be"),
         (lambda: mg.nn.dropout(1.0, 1, 0), "below 1"),
         (lambda: mg.nn.dropout(1.0, 0.5, False), "rate=0"),
+        (lambda: mg.nn.dropout(1.0, 0.5, 0), "one mask for ever.*default_rng"),
+        (lambda: mg.nn.dropout(1.0, 0.5, np.random.SeedSequence(0)), "one mask for ever"),
         (lambda: mg.nn.z_loss(np.ones((0, 3))), "classes"),
         (lambda: attend_to(3, 3, 3), "length, width"),
         (lambda: attend_to((2, 3), (0, 3), (0, 3)), "at least one key"),
@@ -219,7 +197,7 @@ def attend_to(q, k, v, **options):
         (lambda: attend_to((2, 3), (2, 3), (4, 3)), "one value for each key"),
         (lambda: attend_to((4, 2, 3), (2, 2, 3), (2, 3)), "equal or 1"),
         (lambda: attend_to((1, 3), (2, 3), (2, 3), causal=True), "as many queries"),
-        (lambda: attend_to((2, 3), (2, 3), (2, 3), causal=np.tri(2)), "takes no mask"),
+        (lambda: attend_to((2, 3), (2, 3), (2, 3), causal=np.tri(2)), "as mask="),
         (lambda: attend_to((2, 3), (2, 3), (2, 3), soft_cap=0), "soft_cap must be above 0"),
     ],
 )

@@ -198,8 +198,8 @@ def test_every_exported_operation_has_a_case():
     "rule",
     [
         pytest.param(lambda g, y, x: g * 2.0001 * x, id="first order"),
-        pytest.param(lambda g, y, x: g * 2 * np.asarray(x), id="second order, through x"),
-        pytest.param(lambda g, y, x: np.asarray(g) * 2 * x, id="second order, through g"),
+        pytest.param(lambda g, y, x: g * 2 * dense(x), id="second order, through x"),
+        pytest.param(lambda g, y, x: dense(g) * 2 * x, id="second order, through g"),
     ],
 )
 def test_the_check_itself_catches_a_wrong_rule(rule):

@@ -71,7 +71,8 @@ def test_numbering_does_not_start_again_for_each_name():
 
 
 def test_an_input_of_another_dtype_is_told_to_cast():
-    with mg.VariableStore(), mg.variable_scope("model", reuse=mg.AUTO_REUSE):
+    with mg.VariableStore(), mg.variable_scope("model", reuse=mg.AUTO_REUSE) as scope:
         layer(mg.ones((1, 2)))
+        scope.reuse_variables()
         with pytest.raises(ValueError, match=r"cast the input: mg\.cast\(x, np\.float32\)"):
             layer(np.ones((1, 2)))

@@ -1,4 +1,4 @@
-"""Runs whose checkpoints are kept in tests/data. It uses only what every release has.
+"""Runs whose checkpoints are kept in tests/data. It runs under the releases that wrote them.
 
 `python stored_runs.py FILE` trains each with the minigrad that it imports. The file it writes holds
 every run's checkpoint from half way, and the weights with which that minigrad ended.
@@ -17,12 +17,12 @@ BEFORE, AFTER = range(4), range(4, 9)
 
 
 class ByColumn(T.Optimizer):
-    """Its first update gives its slot another shape."""
+    """Before there was `create_slots`, its first update gave its slot this shape."""
 
     lazy = False
 
-    def initial_slots(self):
-        return {"square": 1.0}
+    def create_slots(self, w):
+        return {"square": np.ones(3)}
 
     def update(self, w, g, slots, rate):
         old = slots["square"].reshape(-1, 3)[0]
@@ -67,12 +67,18 @@ WRAPPERS = {
     "mean": lambda opt, table: T.AccumulatingOptimizer(opt, 3),
     "sum": lambda opt, table: T.AccumulatingOptimizer(opt, 3, "sum"),
     "scale": lambda opt, table: T.LossScaleOptimizer(opt, growth_interval=2),
+    "skip": lambda opt, table: T.SkipStepOptimizer(opt, 4, sigma=0.5),
+    "groups": lambda opt, table: T.GroupedOptimizer([(table, opt)], T.AdamOptimizer()),
 }
 STORED = [
     "SGD, noise", "Momentum, fixed", "Nesterov, adaptive", "Adagrad, autoclip", "RMSProp, zclip",
     "Adam, zclip warming up", "LazyAdam, groups", "Adamax, own", "AdamW, none", "YF, autoclip",
     "ByColumn, none", "Adam, adaptive, limit", "Momentum, noise, mean", "SGD, autoclip, sum",
     "Adam, own, scale", "LazyAdam, groups, limit, mean, scale", "SGD, unlisted",
+]  # fmt: skip
+SINCE_VERSION_2 = [
+    "StableAdamW, zclip", "Adafactor, autoclip", "Muon, adaptive, groups", "Adam, fixed, skip",
+    "Momentum, own, skip, mean, scale",
 ]  # fmt: skip
 
 
@@ -102,7 +108,7 @@ class Run:
         return np.concatenate([np.ravel(v.numpy()) for v in (self.table, self.w, self.step)])
 
 
-def store(path, recipes=STORED):
+def store(path, recipes=STORED + SINCE_VERSION_2):
     arrays = {}
     with tempfile.TemporaryDirectory() as folder:
         for recipe in recipes:

@@ -74,8 +74,6 @@ def test_a_last_sum_that_overflows_is_not_hidden_by_a_clip():
 class Judge(Wrapper):
     """Declines a step whose loss is over 10, and remembers what it saw."""
 
-    needs_loss = True
-
     def __init__(self, opt):
         super().__init__(opt)
         self.seen = C.History([], "seen", np.float64)

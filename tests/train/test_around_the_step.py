@@ -56,8 +56,9 @@ def test_the_scale_backs_off_and_grows_and_clipping_sees_true_gradients():
     for _ in range(5):
         taken = optimizer.minimize(mg.cast(mg.cast(w, np.float16) * [3, 4], np.float32).sum())
         history.append((taken, float(optimizer.scale)))
+        assert inner.clip.report.raw_norm == (5 if taken else np.inf)
     assert history == [(False, 2**14), (False, 2**13), (True, 2**13), (True, 2**14), (False, 2**13)]
-    assert inner.clip.report.raw_norm == 5 and int(inner.iterations) == 2
+    assert int(inner.iterations) == 2
     np.testing.assert_allclose(w, [-1.2, -1.6], rtol=1e-6)
 
 
@@ -145,7 +146,8 @@ def test_every_tower_keeps_to_var_list(form):
     [
         ([], {}, "0 shard"),
         ([1.0, 2.0], {"sizes": [1]}, "2 shard.*1 size"),
-        ([1.0], {"sizes": [0]}, "^a size must"),
+        ([1.0], {"sizes": [0]}, "every size is 0"),
+        ([1.0], {"sizes": [-1]}, "^a size must"),
         ([1.0], {"sizes": [1], "reduction": "sum"}, "sizes weight a mean"),
     ],
 )

@@ -1,3 +1,5 @@
+import collections
+import copy
 import signal
 import subprocess
 import sys
@@ -132,7 +134,7 @@ def flip_a_weight(path):
         (flip_a_weight, "damaged"),
         (edited(pickled=np.array([{}])), "not a checkpoint"),
         (edited(minigrad_checkpoint_version=None), "not written by minigrad"),
-        (edited(minigrad_checkpoint_version=3), "Upgrade"),
+        (edited(minigrad_checkpoint_version=4), "Upgrade"),
         (edited(**{"variables/w": np.zeros(4, np.float32)}), r"'variables/w'.*\(4,\).*\(3,\)"),
         (edited(**{"variables/w": np.zeros(3)}), "float64.*float32"),
         (edited(**{"variables/w": None}), "lacks 'variables/w'"),
@@ -256,3 +258,90 @@ def test_tied_weights_may_be_saved_under_two_keys(tmp_path):
     optimizer.minimize(2 * w)
     saver.restore(tmp_path / "run.npz")
     assert (float(w), float(optimizer.get_slot(w, "momentum"))) == (-2, 2)
+
+
+def as_version(version, path):
+    edited(minigrad_checkpoint_version=version)(path)
+
+
+@pytest.mark.parametrize("copied", [False, True])
+def test_variables_of_one_name_are_matched_in_the_order_in_which_they_were_made(copied, tmp_path):
+    a, b, optimizer = mg.Variable(1.0), mg.Variable(2.0), T.MomentumOptimizer(0.0)
+    optimizer.minimize(3 * a + 4 * b)
+    T.Saver([a, b], optimizer).save(tmp_path / "run.npz")
+    a, b, optimizer = mg.Variable(0.0), mg.Variable(0.0), T.MomentumOptimizer(0.0)
+    b, a = copy.deepcopy([b, a]) if copied else (b, a)
+    T.Saver([b, a], optimizer).restore(tmp_path / "run.npz")
+    assert (float(a), float(b), float(optimizer.get_slot(a, "momentum"))) == (1, 2, 3)
+    as_version(2, tmp_path / "run.npz")  # which went by the order of the list
+    T.Saver([b, a], optimizer).restore(tmp_path / "run.npz")
+    assert (float(b), float(a)) == (1, 2)
+
+
+class Counts(C.Clipper):
+    """Keeps its state in whatever `hide` makes of it, and gets it back with `show`."""
+
+    def __init__(self, hide, show):
+        self.kept, self.show = hide(C.State(0, "count")), show
+
+    def propose(self, pairs):
+        count = self.show(self.kept)
+        return C.Proposal(pairs, C.Report(0, 0, None, False), [C.Write(count, int(count) + 1)])
+
+
+def test_state_in_a_deque_is_saved_and_an_older_file_without_it_opens(tmp_path):
+    def make():
+        w, clip = mg.Variable(0.0), Counts(lambda x: collections.deque([x]), lambda x: x[0])
+        return w, (optimizer := T.SGDOptimizer(1.0, clip=clip)), T.Saver(w, optimizer)
+
+    (w, optimizer, saver), (_, resumed, other), path = make(), make(), tmp_path / "run.npz"
+    optimizer.minimize(1 * w)
+    saver.save(path)
+    other.restore(path)
+    assert int(resumed.clip.kept[0]) == 1
+    edited(**{"optimizers/0/GradientDescentOptimizer/state/count": None})(path)
+    with pytest.raises(T.CheckpointError, match="lacks"):
+        other.restore(path)
+    as_version(2, path)
+    with pytest.warns(UserWarning, match=r"did not save \['count'\]"):
+        other.restore(path)
+
+
+@pytest.mark.parametrize(
+    ("hide", "show"),
+    [(lambda x: lambda: x, lambda x: x()), (lambda x: {x}, lambda x: next(iter(x)))],
+    ids=["closure", "set"],
+)
+def test_state_that_cannot_be_found_is_refused(hide, show, tmp_path):
+    class Own(T.SGDOptimizer):
+        def plan_step(self, step, pairs):
+            step.set(show(self.kept), 1)
+
+    w, own = mg.Variable(0.0), Own(1.0)
+    vars(own)["kept"] = hide(C.State(0, "count"))
+    for optimizer in (own, T.SGDOptimizer(1.0, clip=C.chain(Counts(hide, show)))):
+        optimizer.minimize(1 * w)
+        with pytest.raises(ValueError, match="'count'.*Nothing was saved"):
+            T.Saver(w, optimizer).save(tmp_path / "run.npz")
+    assert not list(tmp_path.iterdir())
+
+
+def test_master_weights_are_saved_and_an_older_file_without_them_opens(tmp_path):
+    def make():
+        w, optimizer = mg.Variable(np.float16(1), "w"), T.MomentumOptimizer(1e-4, 0)
+        return w, optimizer, T.Saver(w, optimizer)
+
+    def train(w, optimizer, saver):
+        for _ in range(2):
+            optimizer.minimize(1 * w)
+        return float(w)
+
+    first, second, path = make(), make(), tmp_path / "run.npz"
+    assert train(*first) == 1
+    first[2].save(path)
+    second[2].restore(path)
+    assert train(*second) == train(*first) == 1 - 2**-11
+    edited(**{"optimizers/0/MomentumOptimizer/slots/w/master_weights": None})(path)
+    as_version(2, path)
+    second[2].restore(path)
+    assert [train(*second), train(*second)] == [1, 1 - 2**-11]

@@ -112,7 +112,7 @@ class TestConstraint:
         assert_same(v, f32([0, 6]))
 
     @pytest.mark.filterwarnings("ignore:.*slow")
-    @pytest.mark.parametrize("constraint", [MaxNorm(1.0), lambda w: w / mg.norm(w, axis=0)])
+    @pytest.mark.parametrize("constraint", [MaxNorm(1.0, 0), lambda w: w / mg.norm(w, axis=0)])
     def test_a_constraint_across_rows_sees_all_of_them(self, constraint):
         v = mg.Variable([[3.0, 6.0], [4.0, 8.0]], constraint=constraint)
         GradientDescentOptimizer(1.0).apply_gradients([(zero_rows(0), v)])

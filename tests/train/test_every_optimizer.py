@@ -74,7 +74,7 @@ def test_sparse_and_dense_agree_on_the_touched_rows(name, seed):
         for optimizer, table, g in zip(optimizers, tables, [slices, slices.to_dense()]):
             optimizer.apply_gradients([(g, table)])
     rows = np.arange(9) if name in MOVES_EVERY_ROW else touched
-    np.testing.assert_allclose(tables[0][rows], tables[1][rows], rtol=1e-10)
+    np.testing.assert_allclose(tables[0].numpy()[rows], tables[1].numpy()[rows], rtol=1e-10)
     assert not np.allclose(tables[0][touched], start[touched], rtol=1e-9, atol=0)
     for slot in optimizers[0].get_slot_names():
         sparse, dense = (o.get_slot(table, slot) for o, table in zip(optimizers, tables))

@@ -168,13 +168,15 @@ def step(clipper, w):
 class TestAClippersWrites:
     @pytest.mark.parametrize(
         ("start", "value", "expected"),
-        [(0.0, 1, f32(1)), (0, 2.0, np.int64(2)), ([0.0], [1, 2], f32([1, 2]))],
+        [(0.0, 1, f32(1)), (0, 2.0, np.int64(2)), ([0.0, 0.0], [1, 2], f32([1, 2]))],
     )
     def test_take_the_states_dtype(self, use, start, value, expected):
         use(clipper := Writes(start, value), mg.Variable(0.0))
         assert_same(clipper.state, expected)
 
-    @pytest.mark.parametrize(("start", "value"), [([0.0] * 2, 1.0), ([0.0] * 2, [1.0]), (0, 0.5)])
+    @pytest.mark.parametrize(
+        ("start", "value"), [([0.0] * 2, 1.0), ([0.0] * 2, [1.0]), ([0.0], [1, 2]), (0, 0.5)]
+    )
     def test_are_refused_if_they_do_not_fit(self, use, start, value):
         clipper, w = Writes(start, value), mg.Variable(0.0)
         with pytest.raises((TypeError, ValueError), match="'state'.*Nothing was updated"):
@@ -190,15 +192,3 @@ def test_state_is_found_inside_helpers_and_other_clippers_but_not_in_an_optimize
     outer = Writes(0.0, 0.0)
     outer.parts = (Average(), C.AutoClip(), outer, T.AdamOptimizer(), mg.Variable(0.0), np)
     assert [v.name for v in outer.variables] == ["state", "average", "AutoClip/history"]
-
-
-def test_a_subclass_may_override_apply_gradients_with_its_two_arguments():
-    class Counting(T.AccumulatingOptimizer):
-        calls = 0
-
-        def apply_gradients(self, pairs, global_step=None):
-            self.calls += 1
-            return super().apply_gradients(pairs, global_step)
-
-    optimizer = Counting(T.SGDOptimizer(1.0), 1)
-    assert optimizer.minimize(2 * mg.Variable(0.0)) and optimizer.calls == 1

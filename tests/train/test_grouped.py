@@ -61,9 +61,8 @@ def test_a_variable_needs_exactly_one_group():
     with pytest.raises(ValueError, match="'layer/bias' is in two groups"):
         T.GroupedOptimizer([("layer", sgd()), (bias, sgd())]).minimize(kernel + bias)
     assert float(kernel) == 0
-    with pytest.warns(UserWarning, match="'bais'.*misspelt") as caught:
+    with pytest.raises(ValueError, match="no variable is under 'bais'"):
         T.GroupedOptimizer([("bais", sgd())], sgd()).minimize(kernel + bias)
-    assert caught[0].filename == __file__
 
 
 SHARED = C.AutoClip()

@@ -173,7 +173,7 @@ def test_a_loss_alone_can_cause_a_skip(offset):
     w, optimizer = mg.Variable(0.0), skipper(T.SGDOptimizer(0.0))
     taken = [optimizer.minimize(w + x) for x in (1.0, 2.0, 3.0, offset, 2.0)]
     assert taken == [True, True, True, False, True]
-    assert np.isfinite(optimizer.losses.numpy()).all()
+    assert not optimizer.minimize(w + 1000.0)  # it has not spoilt the statistics
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))

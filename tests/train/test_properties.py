@@ -91,7 +91,7 @@ def test_a_failed_step_changes_nothing(kind, dtype):
                 run.apply(slices, g)
             run.broken = False
         assert_states_equal(run.state(), twin.state())
-        assert run.clip.report == twin.clip.report
+        assert not math.isfinite(run.clip.report.raw_norm)
         assert run.apply(slices, g) == twin.apply(slices, g)
     assert_states_equal(run.state(), twin.state())
 

@@ -123,30 +123,81 @@ def test_a_name_may_have_underscores_and_the_word_optimizer(name):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name", "meant"),
+    ("owner", "name", "value", "words"),
     [
-        (sgd(), "lr", "learning_rate"),
-        (sgd(), "learning_rte", "learning_rate"),
-        (sgd(), "clipnorm", "clip"),
-        (T.AdamOptimizer(), "eps", "epsilon"),
-        (T.YFOptimizer(), "lr", "learning_rate"),
-        (T.LossScaleOptimizer(sgd()), "lr", "learning_rate"),
-        (
-            T.LossScaleOptimizer(T.AccumulatingOptimizer(T.AdamOptimizer(), 2)),
-            "beta2",
-            "opt.opt.beta2",
-        ),
-        (C.GlobalNorm(1), "threshold", "max_norm"),
-        (C.ZClip(), "max_norm", "cap"),
+        (sgd(), "lr", 0, "no setting 'lr'.*learning_rate"),
+        (sgd(), "clipnorm", 1.0, "no setting 'clipnorm'.*'clip'"),
+        (sgd(), "on_nonfinte", "skip", "no setting.*on_nonfinite"),
+        (T.AdamOptimizer(), "betas", (0.9, 0.95), "no setting.*beta2"),
+        (T.AdamOptimizer(), "weight_decay", 0.1, "no setting 'weight_decay'"),
+        (T.LossScaleOptimizer(T.SkipStepOptimizer(T.AdamOptimizer())), "beta2", 0, "opt.opt.beta2"),
+        (T.LossScaleOptimizer(sgd()), "scale", 8, r"scale\.assign"),
+        (T.LossScaleOptimizer(sgd()), "opt", sgd(), "Make a new"),
+        (T.AdafactorOptimizer(), "momentum", 0.9, "Make a new"),
+        (T.SkipStepOptimizer(sgd(), on_nonfinite="skip").opt, "on_nonfinite", "raise", "wrapper"),
+        (C.GlobalNorm(1), "threshold", 2, "no setting.*max_norm"),
+        (T.MaxNorm(), "max_norm", 2, "no setting.*max_value"),
     ],
+)  # fmt: skip
+def test_a_setting_that_would_go_unheeded_is_refused(owner, name, value, words):
+    before = dict(vars(owner))
+    with pytest.raises(AttributeError, match=words):
+        setattr(owner, name, value)
+    assert vars(owner).keys() == before.keys() and vars(owner).get(name) is before.get(name)
+
+
+@pytest.mark.parametrize(
+    ("make", "needed", "defaults"), SETTINGS[4:], ids=[row[0].__name__ for row in SETTINGS[4:]]
 )
-def test_a_mistyped_setting_gets_a_warning(owner, name, meant):
-    with pytest.warns(UserWarning, match=rf"no setting '{name}'.*Did you mean {meant}\?") as caught:
-        setattr(owner, name, 0)
-    assert caught[0].filename == __file__
+def test_a_later_setting_is_checked_and_gives_the_constructors_run_or_is_refused(
+    make, needed, defaults
+):
+    def run(made):
+        w = mg.Variable([3.0, -4.0], constraint=made if isinstance(made, T.MaxNorm) else None)
+        optimizer = sgd(clip=made if isinstance(made, C.Clipper) else None)
+        optimizer = made if isinstance(made, T.Optimizer) else optimizer
+        for size in [1, 2, 1, 30] * 8:
+            optimizer.apply_gradients([([size, -0.5], w)])
+        return w
+
+    needed = needed | {"rng": 0} if make is C.Noise else needed
+    for name, old in (needed | defaults).items():
+        if name == "rng" or not isinstance(old, int | float | None):
+            continue
+        new, made = 3 if name.endswith(("steps", "interval")) else 0.25, make(**needed)
+        try:
+            setattr(made, name, new)
+        except AttributeError:
+            assert name.startswith("initial_") or make is T.YFOptimizer
+            continue
+        with pytest.raises(ValueError, match=f"^{name} must"):
+            setattr(made, name, -1)
+        assert_same(run(made), run(make(**needed | {name: new})))
 
 
-def test_attributes_of_ones_own_get_no_warning():
+def test_on_nonfinite_reaches_a_wrapper_from_inside():
+    w, first, second = mg.Variable(0.0), sgd(), sgd()
+    optimizer = T.SkipStepOptimizer(T.GroupedOptimizer([(w, first)], second))
+    first.on_nonfinite = "skip"
+    with pytest.raises(ValueError, match="differ in on_nonfinite"):
+        optimizer.minimize(w * np.nan)
+    second.on_nonfinite = "skip"
+    assert optimizer.minimize(w * np.nan) is False
+
+
+def test_a_setting_that_comes_too_late_is_refused():
+    optimizer = T.AccumulatingOptimizer(T.AdagradOptimizer(1.0), 2)
+    optimizer.minimize(2 * (w := mg.Variable(0.0)))
+    with pytest.raises(AttributeError, match="flush"):
+        optimizer.steps = 4
+    optimizer.flush()
+    optimizer.steps = 4
+    with pytest.raises(AttributeError, match="Make a new"):
+        optimizer.opt.start = 1
+    assert_close(w, -2 / 4.1**0.5)
+
+
+def test_attributes_of_ones_own_are_allowed():
     class Own(T.Optimizer):
         def __init__(self, lr):
             super().__init__(lr)
@@ -164,8 +215,6 @@ def test_attributes_of_ones_own_get_no_warning():
         lambda c: C.AdaptiveMaxNorm(static_max_norm=c), lambda c: T.YFOptimizer(clip_thresh=c),
     ],
 )  # fmt: skip
-def test_a_threshold_of_zero_trains_nothing_and_says_how_to_turn_clipping_off(make):
-    with pytest.warns(UserWarning, match="nothing trains.*None") as caught:
-        made, w = make(0), mg.Variable(1.0)
-    (made if isinstance(made, T.Optimizer) else sgd(clip=made)).minimize(w * w)
-    assert float(w) == 1 and caught[0].filename == __file__
+def test_a_threshold_of_zero_is_refused_with_the_way_to_turn_clipping_off(make):
+    with pytest.raises(ValueError, match="nothing would train.*None"):
+        make(0)

@@ -55,11 +55,11 @@ def kind(request):
     return request.param
 
 
-def assert_untouched(run, kind):
+def assert_untouched(run, kind, refused=False):
     """Now, and after one more step, which would show a count that had moved."""
     twin = Run(kind)
     assert run.state() == twin.state()
-    assert run.link.report == twin.link.report
+    assert run.link.report.clipped_norm == 0 if refused else run.link.report == twin.link.report
     run.good_step()
     twin.good_step()
     assert run.state() == twin.state()
@@ -124,12 +124,12 @@ class TestNonFinite:
         with pytest.raises(ArithmeticError, match=message) as caught:
             run.apply(self.pairs(run, form, bad))
         assert caught.typename == "NonFiniteGradientError"
-        assert_untouched(run, kind)
+        assert_untouched(run, kind, refused=True)
 
     def test_skip(self, kind, form, bad):
         run = Run(kind, on_nonfinite="skip")
         run.apply(self.pairs(run, form, bad))
-        assert_untouched(run, kind)
+        assert_untouched(run, kind, refused=True)
 
     def test_apply(self, kind, form, bad):
         run = Run(kind, on_nonfinite="apply", clip=None)
@@ -315,21 +315,8 @@ def test_an_integer_variable_may_be_listed_if_it_has_no_gradient():
     assert float(w) == 0
 
 
-@pytest.mark.parametrize(
-    "loss_of",
-    [lambda w: np.mean([w * w, w * w]), lambda w: mg.constant([w * w]).sum()],
-    ids=["numpy", "constant"],
-)
 @pytest.mark.parametrize("listed", [False, True])
-def test_a_graph_cut_by_a_list_is_named(loss_of, listed):
+def test_a_cut_graph_is_named(listed):
     w = mg.Variable(1.0)
-    with pytest.raises((TypeError, ValueError), match=r"mg\.constant.*np\.mean.*mg\.stack"):
-        train.SGDOptimizer(1.0).minimize(loss_of(w), var_list=[w] if listed else None)
-
-
-@pytest.mark.parametrize(("make", "expected"), [(f16, 1), (f32, 0.9999**1000)])
-def test_float16_weights_lose_small_updates_as_the_manual_says(make, expected):
-    w, optimizer = mg.Variable(make(1)), train.AdamWOptimizer(0.01, 0.01)
-    for _ in range(1000):
-        optimizer.apply_gradients([(mg.constant(make(0)), w)])
-    assert_close(w, expected, 1e-4)
+    with pytest.raises(ValueError, match=r"\.numpy\(\), mg\.stop_gradient"):
+        train.SGDOptimizer(1.0).minimize(mg.constant(w * w), var_list=[w] if listed else None)

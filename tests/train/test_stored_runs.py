@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import minigrad as mg
-from tests.train.stored_runs import AFTER, STORED, Run
+from tests.train.stored_runs import AFTER, SINCE_VERSION_2, STORED, Run
 
 
 def stored(version, recipe, folder):
@@ -19,7 +19,8 @@ def stored(version, recipe, folder):
 
 @pytest.mark.parametrize(
     ("version", "recipe"),
-    [(v, recipe) for v in (1, 2) for recipe in STORED if (v, recipe) != (1, "SGD, unlisted")],
+    [(v, recipe) for v in (1, 2, 3) for recipe in STORED if (v, recipe) != (1, "SGD, unlisted")]
+    + [(v, recipe) for v in (2, 3) for recipe in SINCE_VERSION_2],
 )
 def test_a_stored_run_resumes(version, recipe, tmp_path):
     (path, end), run = stored(version, recipe, tmp_path), Run(recipe, seed=1)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from minigrad.core.tensor import Tensor
+from minigrad.core.tensor import Tensor, values_only
 from minigrad.lab.exercises.cases import Cases
 from minigrad.lab.exercises.describing import as_typed, describe
 from minigrad.lab.exercises.failures import CheckFailed, tampering
@@ -191,6 +191,7 @@ class Work(Cases):
             np.errstate(all="ignore"),
             contextlib.redirect_stdout(self._printed),
             usual_depth(),
+            values_only(),  # a check may call np.asarray on a result
         ):
             try:
                 try:

@@ -61,8 +61,6 @@ def in_the_plane(a: float, b: float, norm: str) -> dict[str, Any]:
 class SteepestOptimizer(mg.train.Optimizer):
     """Momentum, then `best_step`. Under every norm, a step's entries have an RMS of 0.2 η."""
 
-    lazy = False
-
     def __init__(self, learning_rate: Schedule, norm: str) -> None:
         super().__init__(learning_rate)
         self.norm = norm

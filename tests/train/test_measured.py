@@ -1,15 +1,12 @@
-"""The fast paths of a step give the bits of the plain ones."""
+"""A step measures its gradient once, and clips it as the formula does."""
 
 import numpy as np
 import pytest
 
 import minigrad as mg
-from minigrad.train import optimizer as module
-from minigrad.train.registry import OPTIMIZERS
 from tests.helpers import assert_same, dense
 
 C, T = mg.clipping, mg.train
-CLASSES = list(dict.fromkeys(OPTIMIZERS.values()))
 
 
 def gradients(dtype, seed, sparse):
@@ -17,35 +14,6 @@ def gradients(dtype, seed, sparse):
     rows = (rng.normal(size=(4, 3)) * 10 ** rng.uniform(-2, 2)).astype(dtype)
     table = mg.IndexedSlices(rows, rng.integers(5, size=4), (5, 3))
     return [table if sparse else table.to_dense(), mg.constant(rows[:2]), mg.constant(rows[0, 0])]
-
-
-def run(kind, limit, dtype, sparse):
-    shapes = [(5, 3), (2, 3), ()][: 2 if "Muon" in kind.__name__ else 3]
-    variables = [mg.Variable(np.ones(shape, dtype)) for shape in shapes]
-    clip, step = None if limit == "no clipper" else C.GlobalNorm(limit), mg.Variable(0)
-    optimizer, reports = kind(lambda n: 0.1 / (n + 1), clip=clip), []
-    for seed in range(5):
-        optimizer.apply_gradients(zip(gradients(dtype, seed, sparse), variables), step)
-        reports.append(clip and clip.report)
-    arrays = [*map(np.asarray, [*variables, step]), *optimizer.get_state().values()]
-    return reports, [(array.dtype, array.shape, array.tobytes()) for array in arrays]
-
-
-@pytest.mark.parametrize("limit", ["no clipper", None, 0.7, np.inf])
-@pytest.mark.parametrize("kind", CLASSES)
-def test_the_shortcut_equals_the_planned_step(kind, limit, monkeypatch):
-    cases = [(np.float32, False), (np.float32, True), (np.float64, False), (np.float16, True)]
-    quick = [run(kind, limit, *case) for case in cases]
-    monkeypatch.setattr(module, "took_shortcut", lambda *arguments: False)
-    assert quick == [run(kind, limit, *case) for case in cases]
-
-
-@pytest.mark.parametrize(("name", "sparse"), [("SGD", True), ("Momentum", True), ("Adam", False)])
-def test_after_the_first_step_the_usual_one_takes_it(name, sparse, monkeypatch):
-    planned, plan = [], module.Step
-    monkeypatch.setattr(module, "Step", lambda *args: planned.append(1) or plan(*args))
-    run(OPTIMIZERS[name], 0.7, np.float32, sparse)
-    assert len(planned) == 1
 
 
 @pytest.mark.parametrize("clip", [None, C.GlobalNorm(1e30)])
@@ -58,7 +26,7 @@ def test_after_the_first_step_the_usual_one_takes_it(name, sparse, monkeypatch):
         (lambda b: [(mg.constant([1.0]),)], "pairs"),
     ],
 )
-def test_what_it_declines_is_refused_as_ever(clip, bad, message):
+def test_a_bad_later_step_is_refused_whole(clip, bad, message):
     a, b = mg.Variable([0.0], "a"), mg.Variable([0.0], "b")
     optimizer = T.MomentumOptimizer(1e30, clip=clip)
     optimizer.apply_gradients([(mg.zeros(1), a), (mg.zeros(1), b)])
@@ -67,7 +35,7 @@ def test_what_it_declines_is_refused_as_ever(clip, bad, message):
     assert (float(a[0]), float(b[0]), int(optimizer.iterations)) == (0, 0, 1)
 
 
-def test_it_leaves_repeats_and_constraints_to_the_planned_step():
+def test_repeats_and_a_constraint_in_later_steps():
     w, optimizer = mg.Variable(0.0), T.SGDOptimizer(1.0)
     for _ in range(2):
         optimizer.apply_gradients([(mg.constant(1.0), w), (mg.constant(2.0), w)])
