@@ -1,5 +1,6 @@
 """A training step in each engine, written as its users would. None if it cannot run a workload."""
 
+from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -19,7 +20,8 @@ from benchmarks.speed.workloads import (
 )
 
 
-def minigrad(work: Workload) -> Step:
+def minigrad(work: Workload, by_function: bool = False) -> Step:
+    """With `clip=` or, as most chapters spell it, with `clip_by_global_norm`."""
     import minigrad as mg
 
     w = {name: mg.Variable(value, name) for name, value in work.weights.items()}
@@ -42,16 +44,33 @@ def minigrad(work: Workload) -> Step:
         for name, variable in zip(("kernel", "bias"), cell.variables, strict=True):
             w[name] = variable.assign(w[name])
         ops.recurrent = lambda x: mg.nn.dynamic_rnn(cell, x, time_major=True)[0]
-    clip = mg.clipping.GlobalNorm(THRESHOLD)
-    optimizer, variables = mg.train.GradientDescentOptimizer(RATE, clip=clip), list(w.values())
+    optimizer, variables = mg.train.GradientDescentOptimizer(RATE), list(w.values())
+    descend = clipped_descent(optimizer, variables, THRESHOLD, by_function)
 
     def step() -> tuple[float, float]:
         loss = work.loss(ops, w, data)
-        optimizer.minimize(loss, var_list=variables)
-        assert clip.report
-        return float(loss), clip.report.raw_norm
+        return float(loss), descend(mg.gradients(loss, variables))
 
     return step
+
+
+def clipped_descent(
+    optimizer: Any, variables: list[Any], threshold: float, by_function: bool
+) -> Callable[[list[Any]], float]:
+    """A function that clips gradients, applies them, and gives their raw norm."""
+    import minigrad as mg
+
+    def with_the_function(gradients: list[Any]) -> float:
+        clipped, norm = mg.clip_by_global_norm(gradients, threshold)
+        optimizer.apply_gradients(zip(clipped, variables))
+        return float(norm)
+
+    def with_a_clipper(gradients: list[Any]) -> float:
+        optimizer.apply_gradients(zip(gradients, variables))
+        return optimizer.clip.report.raw_norm
+
+    optimizer.clip = None if by_function else mg.clipping.GlobalNorm(threshold)
+    return with_the_function if by_function else with_a_clipper
 
 
 def pytorch(work: Workload) -> Step:
