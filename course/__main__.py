@@ -7,7 +7,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from course import gradebook, mutating, proving, settings, sources, tables, workbooks
+from course import gradebook, gradescope, mutating, proving, settings, sources, tables, workbooks
+from course.autograder import VISIBILITIES, Assignment
+from course.grading import TIMEOUT
 from course.sources import CourseError, Exercise
 
 
@@ -48,6 +50,10 @@ def check(options: argparse.Namespace) -> None:
             print(f"  {line}")
     if unsound:
         raise CourseError(f"{unsound} of {len(exercises)} exercise(s) need mending.")
+    try:
+        proving.in_the_sandbox(exercises, TIMEOUT)
+    except CourseError as error:  # which is no fault in an exercise that is meant for --unsafe
+        print(error)
 
 
 def proved(options: argparse.Namespace) -> dict[int, list[Exercise]]:
@@ -60,8 +66,18 @@ def proved(options: argparse.Namespace) -> dict[int, list[Exercise]]:
 
 
 def release(options: argparse.Namespace) -> None:
-    for path in workbooks.release(proved(options), options.folder, options.keep, options.source):
+    chapters, packed = proved(options), options.folder / gradescope.NAME
+    timeout, visibility = options.timeout or TIMEOUT, options.show_marks or VISIBILITIES[0]
+    if options.gradescope:
+        gradescope.refuse_to_replace_another(packed)
+        proving.in_the_sandbox(flat(chapters), timeout)
+    elif options.partial or options.timeout or options.show_marks:
+        raise CourseError("--partial, --timeout and --show-marks go with --gradescope.")
+    for path in workbooks.release(chapters, options.folder, options.keep, options.source):
         print(f"Wrote {path}")
+    if options.gradescope:
+        gradescope.write(packed, Assignment(flat(chapters), timeout, options.partial, visibility))
+        print(f"Wrote {packed}. It holds the solutions: upload it, and do not hand it out.")
 
 
 def grade(options: argparse.Namespace) -> None:
@@ -107,6 +123,10 @@ def make_parser() -> argparse.ArgumentParser:
     add = releasing.add_argument
     add("--keep", action="store_true", help="pass over workbooks that exist")
     add("--source", action="store_true", help="for nbgrader: with solutions and hidden tests")
+    add("--gradescope", action="store_true", help="also write DIR/autograder.zip")
+    add("--show-marks", choices=VISIBILITIES, help="on Gradescope (default: after_published)")
+    add("--partial", action="store_true", help="on Gradescope, credit each test that passes")
+    add("--timeout", type=positive, help="on Gradescope, seconds a cell (default: 30)")
 
     marking = commands.add_parser("grade", help="grade a folder or zip, in a sandbox")
     add = marking.add_argument

@@ -20,7 +20,7 @@ from course import (
     submissions,
     tables,
 )
-from course.grading import Grader, Mark
+from course.grading import TIMEOUT, Grader, Mark
 from course.platforms import Student
 from course.reports import Record
 from course.roster import ANONYMOUS, Roster
@@ -119,11 +119,12 @@ def _marks(
     numbers = ", ".join(exercise.number for exercise in exercises)
     where = "with all of your rights" if options.unsafe else "in a sandbox"
     print(f"Grading {numbers} for {len(handed_in)} student(s), {where}.", flush=True)
-    grader = Grader(options.timeout or 30, bool(options.partial), options.unsafe)
+    timeout = options.timeout or TIMEOUT
+    if not options.unsafe:
+        proving.in_the_sandbox(exercises, max(timeout, TIMEOUT))
+    grader = Grader(timeout, bool(options.partial), options.unsafe)
     pool, marks = ThreadPoolExecutor(machine.kernels_at_once(options.jobs)), []
     try:
-        if not options.unsafe:
-            proving.in_the_sandbox(grader, exercises)
         start = time.monotonic()
         graded = pool.map(lambda each: grader.marks(each.answers, exercises).final, handed_in)
         for done, (submission, own) in enumerate(zip(handed_in, graded), 1):

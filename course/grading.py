@@ -11,7 +11,7 @@ import math
 import threading
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from course import idle, running
@@ -21,6 +21,7 @@ from course.submissions import Answer
 from minigrad.lab.exercises.failures import HIDDEN_FAILURE
 
 Steps = tuple[str, ...]
+TIMEOUT = 30  # seconds a cell, unless the instructor says otherwise
 ON_SOLUTIONS = "With the book's solution in place of each step that failed:"
 
 
@@ -52,21 +53,20 @@ class Grader:
         self._timeout, self._partial = timeout, partial
         self._deadline = time.monotonic() + deadline
         self._pythons = Pythons(unsafe)
-        self._tallies: dict[tuple[str, str], Outcome] = {}
-        self._tallying, self._authors = threading.Lock(), Session(self._pythons)
+        self._tallied: dict[str, list[Outcome]] = {}
+        self._tallying = threading.Lock()
 
     def close(self) -> None:
         """End all that is running, and start nothing more."""
         self._pythons.stop()
 
-    def unsolved(self, exercise: Exercise) -> str:
-        """Why its own solution would not get its points, if it would not."""
-        with self._tallying:
-            answer = _answer(exercise, [exercise.solution], (exercise.groundwork,))
-            outcome = self._run(self._authors, answer, exercise.test_code(hidden=True))
-        return (
-            "" if outcome.end == "passed" else outcome.text or self._mark(exercise, outcome).reason
-        )
+    def unsolved(self, exercises: list[Exercise]) -> Iterator[tuple[Exercise, str]]:
+        """Those whose own solution would not get its points, and why."""
+        with self._session() as session:
+            for e in exercises:
+                answer = _answer(e, [e.solution], (e.groundwork,))
+                if (outcome := session.run(answer, e.test_code(hidden=True))).end != "passed":
+                    yield e, outcome.text or self._mark(e, outcome).reason
 
     def marks(self, answers: dict[str, Answer], exercises: list[Exercise]) -> Marks:
         unmarked = {e.id: mark for e in exercises if (mark := _unmarked(answers.get(e.id)))}
@@ -74,10 +74,10 @@ class Grader:
         marks = Marks(dict(unmarked), dict(unmarked))
         shown: dict[str, tuple[running.Answer, Outcome]] = {}
         ends: dict[str, str] = {}
-        with contextlib.closing(Session(self._pythons)) as session:
+        with self._session() as session:
             for exercise in tried:
                 answer = _as_handed_in(exercise, answers, exercises, shown)
-                shown[exercise.id] = answer, self._run(session, answer, exercise.test_code())
+                shown[exercise.id] = answer, session.run(answer, exercise.test_code())
                 marks.visible[exercise.id] = self._mark(exercise, shown[exercise.id][1])
             for exercise in tried:
                 bases = _bases(exercise, answers, ends)
@@ -98,8 +98,8 @@ class Grader:
             if shown.end == "tampered" or (base == answer.earlier and shown.end != "passed"):
                 outcomes.append(shown)
             else:
-                secret = self._run(session, answer._replace(earlier=base), tests)
-                outcomes.append(self._censored(exercise, secret, shown))
+                secret = session.run(answer._replace(earlier=base), tests)
+                outcomes.append(self._censored(session, exercise, secret, shown))
             if outcomes[-1].end in ("passed", "tampered"):
                 outcomes.reverse()
                 break
@@ -107,18 +107,23 @@ class Grader:
         mark = self._mark(exercise, outcome)
         # An exploration's answer is one finding, which has no parts.
         if self._partial and outcome.end == "failed" and exercise.kind != "explore":
-            tally = self._run(session, answer._replace(earlier=bases[0]), tests, tally=True)
+            tally = session.run(answer._replace(earlier=bases[0]), tests, tally=True)
             if tally.end == "tampered":
-                return tally.end, self._mark(exercise, self._censored(exercise, tally, shown))
-            hundredths = round(100 * self._share(exercise, tally.held) * exercise.points, 6)
+                return tally.end, self._mark(
+                    exercise, self._censored(session, exercise, tally, shown)
+                )
+            share = _share(tally.held, *self._tallies(session, exercise))
+            hundredths = round(100 * share * exercise.points, 6)
             mark = mark._replace(points=math.floor(hundredths) / 100)
         return outcome.end, mark
 
-    def _censored(self, exercise: Exercise, secret: Outcome, shown: Outcome) -> Outcome:
+    def _censored(
+        self, session: Session, exercise: Exercise, secret: Outcome, shown: Outcome
+    ) -> Outcome:
         """With no word that the answer chose."""
         if secret.end != "failed":
             return Outcome(secret.end, hint="changes the check" * (secret.end == "tampered"))
-        known = self._tally(exercise, exercise.solution).hints
+        known = self._tallies(session, exercise)[0].hints
         hint = secret.hint if secret.hint in {text[: running.MAX_HINT] for text in known} else ""
         is_error = isinstance(getattr(builtins, secret.raised, None), type)
         raised = secret.raised if is_error else ""
@@ -128,11 +133,8 @@ class Grader:
         more = f"\n\n{ON_SOLUTIONS}{said}" if said and (not hint or hint != shown.hint) else ""
         return Outcome("failed", (shown.text + more).strip(), hint, raised)
 
-    def _run(
-        self, session: Session, answer: running.Answer, check: str, tally: bool = False
-    ) -> Outcome:
-        seconds = min(self._timeout, self._deadline - time.monotonic())
-        return session.run(answer, check, seconds, tally) if seconds > 0 else Outcome("timed out")
+    def _session(self) -> contextlib.closing[Session]:
+        return contextlib.closing(Session(self._pythons, self._timeout, self._deadline))
 
     def _mark(self, exercise: Exercise, outcome: Outcome) -> Mark:
         match outcome.end:
@@ -152,27 +154,25 @@ class Grader:
         reason = raised if raised and not outcome.hint else "Failed the check."
         return Mark(0, reason, outcome.text, raised or outcome.hint)
 
-    def _share(self, exercise: Exercise, held: frozenset[int]) -> float:
-        """The part of the tests that it passes. A free test counts only if the answer fails it.
-
-        The free ones are those that the starter passes, or that doing nothing would.
-        """
-        solved = self._tally(exercise, exercise.solution)
-        unsolved = [exercise.starter, *idle.answers(exercise.starter)]
-        free = (solved.held - solved.demanding).union(
-            *(self._tally(exercise, code).held for code in unsolved)
-        )
-        at_stake = solved.held - (free & held)
-        return len(at_stake & held) / len(at_stake) if solved.held - held else 0
-
-    def _tally(self, exercise: Exercise, code: str) -> Outcome:
-        """Of code that is the author's, in a Python that no student's code has run in."""
+    def _tallies(self, students: Session, exercise: Exercise) -> list[Outcome]:
+        """Of the solution and, for partial credit, of answers that do nothing."""
         with self._tallying:
-            if (exercise.id, code) not in self._tallies:
-                answer = _answer(exercise, [code], (exercise.groundwork,))
-                tests = exercise.test_code(hidden=True)
-                self._tallies[exercise.id, code] = self._run(self._authors, answer, tests, True)
-            return self._tallies[exercise.id, code]
+            if exercise.id not in self._tallied:
+                students.close()  # Gradescope has memory for one Python at a time
+                codes = [exercise.solution]
+                codes += [exercise.starter, *idle.answers(exercise.starter)] * self._partial
+                answers = [_answer(exercise, [code], (exercise.groundwork,)) for code in codes]
+                with self._session() as clean:
+                    tests = exercise.test_code(hidden=True)
+                    self._tallied[exercise.id] = [clean.run(a, tests, tally=True) for a in answers]
+            return self._tallied[exercise.id]
+
+
+def _share(held: frozenset[int], solved: Outcome, *idle: Outcome) -> float:
+    """The part of the tests that it passes. One that idling passes counts only if it is failed."""
+    free = (solved.held - solved.demanding).union(*(each.held for each in idle))
+    at_stake = solved.held - (free & held)
+    return len(at_stake & held) / len(at_stake) if solved.held - held else 0
 
 
 def _unmarked(answer: Answer | None) -> Mark | None:

@@ -22,10 +22,10 @@ def unsolved(exercise: Exercise, seed: int | None = None) -> str:
     return f"The solution does not pass. {_said(error)}" if error else ""
 
 
-def in_the_sandbox(grader: Grader, exercises: list[Exercise]) -> None:
+def in_the_sandbox(exercises: list[Exercise], timeout: int) -> None:
     """An exercise that needs more than the sandbox has would give everybody 0."""
-    for exercise in exercises:
-        if fault := grader.unsolved(exercise):
+    with contextlib.closing(Grader(timeout)) as grader:
+        for exercise, fault in grader.unsolved(exercises):
             raise CourseError(
                 f"Exercise {exercise.number}: the solution does not pass in the sandbox.\n{fault}\n"
                 "If it needs another package, or files, only `grade --unsafe` can run it."

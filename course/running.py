@@ -1,8 +1,11 @@
 """Runs answers in a Python of each student's own, and believes little of what comes back."""
 
 import contextlib
+import math
 import threading
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from course.sources import CourseError
@@ -12,6 +15,7 @@ from runtime.interpreter import Ended, Interpreter, OutOfMemory, TimedOut
 End = Literal["passed", "failed", "tampered", "timed out", "out of memory", "crashed"]
 ENTRY = "minigrad.lab.page.grader:attempt"
 MAX_TEXT, MAX_HINT, MAX_TESTS = 5_000, 400, 10_000
+LAPS = 4  # timeouts for one answer, however many cells it has
 
 
 class Answer(NamedTuple):
@@ -32,14 +36,19 @@ class Outcome(NamedTuple):
     hints: frozenset[str] = frozenset()
 
 
+def sandbox_parts() -> tuple[Path, Path]:
+    """Pyodide and the engine, fetched and compiled if they are not yet."""
+    with _explained():
+        return packing.python(), packing.engine()
+
+
 class Pythons:
     """Starts each student's Python, and can end them all at once."""
 
     def __init__(self, unsafe: bool = False) -> None:
         self._live: set[Interpreter] = set()
         self._lock, self._is_stopped = threading.Lock(), False
-        with _explained():
-            self._parts = None if unsafe else (packing.python(), packing.engine())
+        self._parts = None if unsafe else sandbox_parts()
 
     def start(self) -> Interpreter:
         with self._lock:
@@ -62,22 +71,24 @@ class Pythons:
 
 
 class Session:
-    """One student's Python, which starts again after an answer that ends it."""
+    """One student's Python, which starts again after an answer that ends it.
 
-    def __init__(self, pythons: Pythons) -> None:
-        self._pythons = pythons
+    Each cell, and then the check, has `timeout` seconds. None runs after the `deadline`.
+    """
+
+    def __init__(self, pythons: Pythons, timeout: float, deadline: float = math.inf) -> None:
+        self._pythons, self._timeout, self._deadline = pythons, timeout, deadline
         self._python: Interpreter | None = None
 
-    def run(self, answer: Answer, check: str, seconds: float, tally: bool = False) -> Outcome:
-        """Allow each cell, and then the check, that many seconds."""
-        laps = len(answer.before + answer.earlier + answer.cells) + 1
+    def run(self, answer: Answer, check: str, tally: bool = False) -> Outcome:
+        seconds = min(LAPS * self._timeout, self._deadline - time.monotonic())
+        if seconds <= 0:
+            return Outcome("timed out")
         try:
             with _explained():
                 python = self._python = self._python or self._pythons.start()
-                said = python.call(
-                    ENTRY, answer._asdict(), check, tally, seconds=seconds, laps=laps
-                )
-            outcome = _outcome(said)
+                request = ENTRY, answer._asdict(), check, tally
+                outcome = _outcome(python.call(*request, lap=self._timeout, seconds=seconds))
         except TimedOut:
             outcome = Outcome("timed out")
         except OutOfMemory:

@@ -1,6 +1,7 @@
 """A Python in a process of its own. It may run anybody's code, so only JSON comes back from it."""
 
 import contextlib
+import functools
 import json
 import os
 import queue
@@ -11,6 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from runtime import Unavailable
@@ -34,7 +36,7 @@ class OutOfMemory(Ended):
 class Interpreter:
     """Talks as the page does with python-worker.js, in lines of JSON of at most `longest` bytes.
 
-    `setting` goes with each request. The process starts in an empty folder.
+    `setting` goes with each request. The process starts in `folder`, or else in an empty one.
     """
 
     def __init__(
@@ -43,16 +45,18 @@ class Interpreter:
         variables: Mapping[str, str],
         setting: Mapping[str, str] | None = None,
         longest: int = 2**20,
+        folder: Path | None = None,
     ) -> None:
         self._setting, self._longest = dict(setting or {}), longest
-        self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._litter = contextlib.ExitStack()
+        empty = functools.partial(tempfile.TemporaryDirectory, ignore_cleanup_errors=True)
         self._lines: queue.Queue[bytes] = queue.Queue(maxsize=8)
         self._closing, self._is_closed = threading.Lock(), False
         self._has_started = False
         try:
             self._process = subprocess.Popen(
                 command,
-                cwd=self._folder.name,
+                cwd=folder or self._litter.enter_context(empty()),
                 env=variables,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -60,12 +64,14 @@ class Interpreter:
                 start_new_session=True,  # so that all that it starts can be ended with it
             )
         except OSError as error:
-            self._folder.cleanup()
+            self._litter.close()
             raise Unavailable(f"{command[0]} would not start ({error})") from None
         threading.Thread(target=self._read, daemon=True).start()
 
-    def call(self, name: str, *parameters: Any, seconds: float = STARTING, laps: int = 0) -> Any:
-        """The function's result. Its first `laps` calls of `send` each start the clock again."""
+    def call(
+        self, name: str, *parameters: Any, lap: float = STARTING, seconds: float = STARTING
+    ) -> Any:
+        """The function's result, within `seconds`. It must call `send` at least once a `lap`."""
         assert self._process.stdin
         request = json.dumps({**self._setting, "name": name, "parameters": parameters})
         with contextlib.suppress(OSError, ValueError):  # if it has ended, reading says so
@@ -73,7 +79,7 @@ class Interpreter:
             self._process.stdin.flush()
         try:
             self._wait_until_running()
-            return self._result(seconds, laps)
+            return self._result(lap, time.monotonic() + seconds)
         except BaseException:
             self.close()
             raise
@@ -93,7 +99,7 @@ class Interpreter:
             self._process.wait()
             with contextlib.suppress(OSError):
                 self._process.stdin.close()  # type: ignore[union-attr]
-            self._folder.cleanup()
+            self._litter.close()
 
     def _wait_until_running(self) -> None:
         deadline, said = time.monotonic() + STARTING, "it said nothing"
@@ -108,13 +114,13 @@ class Interpreter:
             raise Unavailable(f"Python would not start ({said[:300]})") from None
         self._has_started = True
 
-    def _result(self, seconds: float, laps: int) -> Any:
-        deadline = time.monotonic() + seconds
-        while "result" not in (message := self._next(deadline)):
+    def _result(self, lap: float, end: float) -> Any:
+        deadline = time.monotonic() + lap
+        while "result" not in (message := self._next(min(deadline, end))):
             if "crashed" in message:
                 raise Ended(message["crashed"])
-            if "printed" in message and laps:
-                deadline, laps = time.monotonic() + seconds, laps - 1
+            if "printed" in message:
+                deadline = time.monotonic() + lap
         try:
             return json.loads(message["result"])
         except (TypeError, ValueError, RecursionError):

@@ -29,7 +29,8 @@ def deno() -> str:
 
 def start(python: Path, engine: Path, longest: int = 2**20) -> Interpreter:
     """`python` and `engine` are as `packing` makes them."""
-    readable = ",".join(str(path).replace(",", ",,") for path in (python, engine, SCRIPT, WORKER))
+    # From the top of the checkout, whose own path may hold a comma.
+    readable = ",".join(os.path.relpath(path, ROOT) for path in (python, engine, SCRIPT, WORKER))
     command = [deno(), "run", "--quiet", "--no-prompt", f"--allow-read={readable}", "--deny-import"]
     command += ["--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-code-cache"]
     limits = f"--wasm-max-mem-pages={16 * PYTHONS_MEMORY},--disallow-code-generation-from-strings"
@@ -40,4 +41,4 @@ def start(python: Path, engine: Path, longest: int = 2**20) -> Interpreter:
     variables |= {"DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1", "NO_COLOR": "1"}
     variables |= {name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ}
     setting = {"python": f"{python.as_uri()}/", "engine": engine.as_uri()}
-    return Interpreter(command, variables, setting, longest)
+    return Interpreter(command, variables, setting, longest, ROOT)
