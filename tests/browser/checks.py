@@ -70,6 +70,16 @@ THIN_OUT = """(all) => {
         seen.add(kinds[i]);
     }
 }"""
+# A phone can add two barriers: a box that now scrolls, and a control that a desktop does not show.
+NOTE_CONTROLS = """() => {
+    const all = [...document.querySelectorAll("article :is(a, button)")];
+    window.onDesktop = new Set(all.filter((part) => part.checkVisibility()));
+}"""
+DIFFERS_ON_A_PHONE = """() => [...document.querySelectorAll("article *")].some((part) => {
+    if (part.matches("a, button")) return part.checkVisibility() && !onDesktop.has(part);
+    if (part.tabIndex >= 0 || !/auto|scroll/.test(getComputedStyle(part).overflow)) return false;
+    return part.scrollWidth > part.clientWidth + 13 || part.scrollHeight > part.clientHeight + 13;
+})"""  # 13 pixels is what axe allows
 GLYPHS = "article mjx-container, article pre span"
 OUT_OF_SIGHT = "details:not([open]) > :not(summary), article svg, mjx-container > *"
 PROSE = ":is(article, nav) :is(p, li, a, code, span, em, strong, td, mjx-container)"
@@ -93,17 +103,23 @@ def barriers(page, **options):
     return page.evaluate(AUDIT, options)
 
 
-def check_page(visit):
-    """One load serves for all: a desktop and a phone, then the light theme and the dark."""
+def check_page(visit, with_furniture=False):
+    """One load serves for all: a desktop and a phone, then the light theme and the dark.
+
+    The theme's own parts on a phone are alike on every page, so one is checked `with_furniture`.
+    """
     page, desktop = visit.page, visit.page.viewport_size
     assert visit.weight() < PAGE_BUDGET
     assert visit.bad_maths() == []
     assert visit.overflow() == 0
     faults = figure_faults(page)
+    page.evaluate(NOTE_CONTROLS)
 
     page.set_viewport_size(dict(zip(("width", "height"), SCREENS["phone"])))
     faults += [f"phone, {text}" for text in figure_faults(page)]
-    faults += [f"phone, {text}" for text in barriers(page, runOnly=PHONE_RULES)]
+    page.evaluate(TWO_FRAMES)
+    if with_furniture or page.evaluate(DIFFERS_ON_A_PHONE):
+        faults += [f"phone, {text}" for text in barriers(page, runOnly=PHONE_RULES)]
     assert visit.overflow() == 0, "on a phone"
 
     page.set_viewport_size(desktop)

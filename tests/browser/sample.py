@@ -1,9 +1,11 @@
 """A copy of the project with a small book, for tests that edit sources or need known figures."""
 
+import multiprocessing
 import os
+import runpy
 import shutil
-import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import nbformat
@@ -11,6 +13,12 @@ import yaml
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 ROOT = Path(__file__).resolve().parents[2]
+
+# Most of a small build is importing these. Each build is a fork of one process that has done so.
+PROCESSES = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+if sys.platform == "linux":
+    LIBRARIES = ["jupyter_book.sphinx", "myst_nb.sphinx_ext", "sphinx_book_theme", "nbclient"]
+    PROCESSES.set_forkserver_preload([*LIBRARIES, "sphinxcontrib.bibtex", "IPython", "numpy"])
 
 PROSE = r"""# 1. Sample
 
@@ -84,9 +92,8 @@ def write_notebook(path, prose, code):
 
 
 def make_project(folder, repository=""):
-    ignore = shutil.ignore_patterns("__pycache__")
     for name in ("minigrad", "runtime", "tools", "book/_ext", "book/_static"):
-        shutil.copytree(ROOT / name, folder / name, ignore=ignore)
+        shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "book/references.md", folder / "book")
     shutil.copy(ROOT / "LICENSE", folder)
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
@@ -100,14 +107,26 @@ def make_project(folder, repository=""):
     return folder
 
 
-def run(project, *arguments):
-    """Run Python in the copy's book/_ext. Gives the exit status and everything printed."""
-    done = subprocess.run(
-        [sys.executable, "-X", "utf8", *arguments],
-        cwd=project / "book/_ext",
-        env=os.environ | {"PYTHONPATH": str(project)},  # as run.py would set it there
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-    )
-    return done.returncode, done.stdout
+def run(project, script, *arguments):
+    """Run a script of the copy's book/_ext. Gives the exit status and everything printed."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        command = [script, *map(str, arguments)]
+        process = PROCESSES.Process(target=_run, args=(project, command, dict(os.environ), log))
+        process.start()
+        process.join()
+        return process.exitcode, log.read_text(encoding="utf-8")
+
+
+def _run(project, command, environment, log):
+    assert not {"minigrad", "bookkit", "course", "tools"} & set(sys.modules), "not the copy's"
+    os.environ.clear()
+    os.environ.update(environment, PYTHONPATH=str(project))  # as run.py would set it there
+    os.chdir(project / "book/_ext")
+    sys.path[:0] = [os.getcwd(), str(project)]
+    sys.argv = command
+    with log.open("w") as file:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(file.fileno(), stream.fileno())
+            stream.reconfigure(encoding="utf-8", line_buffering=True)
+    runpy.run_path(command[0], run_name="__main__")

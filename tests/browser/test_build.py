@@ -1,7 +1,10 @@
 """What the build runs again, and when it fails. These tests need no browser."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -74,8 +77,10 @@ def test_refresh_stores_clean_outputs_that_pass_nbval(project):
     assert sample.run(project, "refresh.py", path)[0] == 0
     assert path.read_text(encoding="utf-8") == stored
 
-    status, log = sample.run(project, "-m", "pytest", "--nbval", "--nbval-current-env", path)
-    assert status == 0, log
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", path]
+    env = os.environ | {"PYTHONPATH": str(project)}
+    done = subprocess.run(command, cwd=project, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
 
 
 def test_refresh_refuses_a_warning_and_leaves_the_notebook_alone(project):

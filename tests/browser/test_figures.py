@@ -25,7 +25,22 @@ def test_the_sample_passes_with_every_fold_open(visit, chapter):
         sum(path.parent.suffix == ".frames" for path in opened.files) == 2
     )  # the first frame alone
     opened.page.locator("article details").evaluate_all("all => all.forEach(d => d.open = true)")
-    check_page(opened)
+    check_page(opened, with_furniture=True)
+
+
+@pytest.mark.parametrize(
+    ("markup", "rule"),
+    [
+        ("<div style='overflow: auto'><p style='width: 600px'>Wide.</div>", "scrollable-region"),
+        ("<button class='d-sm-none p-3'></button>", "button-name"),
+    ],
+)
+def test_the_checks_catch_a_barrier_that_only_a_phone_has(visit, chapter, markup, rule):
+    opened = visit(chapter)
+    put = "(article, html) => article.insertAdjacentHTML('beforeend', html)"
+    opened.page.locator("article").evaluate(put, markup)
+    with pytest.raises(AssertionError, match=f"phone, {rule}"):
+        check_page(opened)
 
 
 def test_the_checks_catch_a_dead_control_a_jump_and_faint_text(visit, chapter):

@@ -37,7 +37,7 @@ def check_download(page, name):
 @pytest.mark.parametrize("name", [*PAGES, "search", "genindex"])
 def test_page(visit, name):
     opened = visit(built(name))
-    check_page(opened)
+    check_page(opened, with_furniture=name in (PAGES[0], "search"))
     is_notebook = (ROOT / f"{name}.ipynb").is_file()
     if is_notebook:
         check_download(opened.page, name)
