@@ -15,7 +15,7 @@ from tools import server
 from tools.cli import ROOT
 
 sys.path.insert(0, str(ROOT / "book" / "_ext"))
-from bookkit.browser import NO_BROWSER, find_chromium, live_figures
+from bookkit.browser import NO_BROWSER, allow_live_figures, find_chromium, live_figures
 
 # From a new setting to the moment when its scene has been painted: twenty moves in a row, as in
 # a drag, and then five that each come after a pause, in which a run has started.
@@ -101,7 +101,7 @@ def measure(page: Page, html: Path) -> list[tuple[str, float, float, bool]]:
         page.evaluate(RUN)
         slowest = max(page.evaluate(GO_BACK))
         rows.append((f"Playground, going back: {model} (ms)", slowest, 1000.0, True))
-    page.add_script_tag(url="../_static/live.js")
+    page.evaluate(allow_live_figures())
     figures = live_figures(html)
     figures.pop("two_runs", None)  # chapter 20's runs the student's code, and is not dragged
     for name, markup in figures.items():

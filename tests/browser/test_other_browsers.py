@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from bookkit.browser import live_figures
+from bookkit.browser import allow_live_figures, live_figures
 
 from minigrad.lab.live.figures.rules import three_rules
 from minigrad.lab.playground import Run
@@ -33,12 +33,8 @@ def test_the_playground_and_a_live_figure_run_the_engine(tab, url):
     assert said.startswith(f"Finished. Step 9: loss {loss:.3g},")
 
     markup = json.dumps(live_figures(HTML)["three_rules"])
-    tab.run(  # on this page, so that Python starts once
-        "await minigradPython.load('link', { rel: 'stylesheet', href: '../_static/live.css' });"
-        "await minigradPython.load('script', { src: '../_static/handle.js' });"
-        "await minigradPython.load('script', { src: '../_static/live.js' });"
-        f"$('article').insertAdjacentHTML('afterbegin', {markup});"
-    )
+    tab.run(f"await {allow_live_figures()};")  # on this page, so that Python starts once
+    tab.run(f"$('article').insertAdjacentHTML('afterbegin', {markup});")
     tab.drag(".mg-live-handle", -60)
     setting, readout = tab.run(
         "await until(() => $('mg-live').dataset.state != 'working');"

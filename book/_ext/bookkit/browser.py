@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import json
 import os
 import re
 import shutil
@@ -11,6 +12,8 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from playwright.sync_api import Browser, Locator, Route
+
+from minigrad.lab.scripts import in_order
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 NO_BROWSER = "no Chromium, Chrome or Edge on PATH or in its usual place"
@@ -45,6 +48,17 @@ def live_figures(html: Path) -> dict[str, str]:
     pages = (path.read_text(encoding="utf-8") for path in sorted(html.glob("book/*.html")))
     pattern = r'<mg-live[^>]*><script[^>]*>\{"name":"[\w.]+\.(\w+)".*?</mg-live>'
     return {found[1]: found[0] for page in pages for found in re.finditer(pattern, page, re.S)}
+
+
+def allow_live_figures() -> str:
+    """JavaScript that gives a page whatever it lacks for one, so that they can share its Python."""
+    return f"""(async () => {{
+        for (const name of {json.dumps(in_order("live.js"))}) {{
+            if (document.querySelector(`[src*="/${{name}}"], [href*="/${{name}}"]`)) continue;
+            const [tag, src] = [name.endsWith(".css") ? "link" : "script", `../_static/${{name}}`];
+            await minigradPython.load(tag, {{ src, href: src, rel: "stylesheet" }});
+        }}
+    }})()"""
 
 
 class Visit:

@@ -175,9 +175,6 @@ globalThis.minigradPaint = (() => {
       const [x, y] = frame.place(mark.x, mark.y, mark.z);
       write(pen, mark.text, x, Math.max(y, frame.top + 0.6 * frame.em), mark.color, mark.align, true);
     },
-    key(pen, mark, { right, top, em }) { // a series' name, in a corner
-      write(pen, mark.text, right - 4, top + (0.7 + 1.1 * mark.row) * em, mark.color, "right", true);
-    },
     image(pen, { pixels, columns, smooth, x, y }, { place }) { // base64 of RGBA, by rows from the top
       const data = new ImageData(Uint8ClampedArray.from(atob(pixels), (byte) => byte.charCodeAt(0)), columns);
       const small = minigradDom.element("canvas", { width: columns, height: data.height });
