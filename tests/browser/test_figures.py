@@ -1,5 +1,7 @@
 """How figures and the page round them behave, on a sample chapter built with --only."""
 
+import re
+
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -145,9 +147,10 @@ def test_reduced_motion_slows_the_play_button(visit, chapter):
 def test_search_and_the_phone_menu_work(visit, chapter):
     opened = visit(chapter, "phone")
     page = opened.page
-    assert page.evaluate(
-        "[...document.fonts].some(f => /Awesome/.test(f.family) && f.status == 'loaded')"
-    )
+    fonts = page.evaluate("[...document.fonts].map((font) => `${font.family} ${font.status}`)")
+    assert [font for font in fonts if re.search("(Icons|Awesome).* loaded", font)] == [
+        "Book Icons loaded"
+    ]
     page.locator(".bd-header-article .primary-toggle").click()
     expect(page.get_by_role("link", name="References", exact=True)).to_be_in_viewport()
     page.goto((chapter.parents[1] / "search.html").as_uri() + "?q=zeppelin")

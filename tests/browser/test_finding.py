@@ -103,14 +103,9 @@ def test_a_prefix_a_name_in_code_and_an_author_are_found(search, query, pages):
 
 
 def test_an_update_of_the_state_is_not_taken_for_an_optimizers():
-    linked = [
-        re.sub("<.*?>", "", paragraph, flags=re.S)
-        for path in BOOK.glob("[0-9]*.html")
-        for paragraph in re.findall("<p>.*?</p>", path.read_text(encoding="utf-8"), re.S)
-        if '#term-Update"' in paragraph
-    ]
-    assert len(linked) > 5
-    assert [text for text in linked if re.search("recurrent|hidden state", text)] == []
+    pages = {int(path.name[:2]): read(path.name) for path in BOOK.glob("[0-9]*.html")}
+    linked = {n for n, page in pages.items() for a in page.links if a.fragment == "term-Update"}
+    assert linked & {3, 4, 11, 13, 20} == {11, 13}
 
 
 def test_a_citation_stands_out_where_it_lands(browser):

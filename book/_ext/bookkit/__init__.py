@@ -15,6 +15,7 @@ links      links terms, names and figures
 preamble   the cell that says how to get the engine
 exercises  puts the exercises on their pages
 progress   lists them all, on a page of their own
+icons      cuts the icon font down
 scripts    gives each page its scripts and style sheets
 runtime    fetches and publishes Python for the browser
 launch     offers Colab and Binder
@@ -41,6 +42,7 @@ PARTS = [
     "exercises",
     "progress",
     "scripts",
+    "icons",
     "runtime",
     "citations",
     "launch",

@@ -14,8 +14,8 @@ from bookkit import api, passages
 GLOSSARY = "book/glossary"
 FIGURE = re.compile(r"\b[Ff]igure (\d+)\.(\d+)\b")
 MOST_USES = 3
-# An everyday word, and a word that shows that its paragraph means it in another sense.
-OTHER_SENSES = {"update": re.compile(r"\bstates?\b")}
+# An everyday word is not linked in a chapter that also uses it in another sense.
+OTHER_SENSES = {"update": re.compile(r"\bupdates? (\w+ ){1,2}state\b")}
 
 
 def setup(app: Sphinx) -> None:
@@ -55,7 +55,7 @@ def add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         if name and _is_prose(code):
             code.replace_self(link(api.PAGE, entries[name], code.deepcopy(), classes=["mg-name"]))
 
-    def to_figure(found: re.Match[str], _paragraph: str) -> nodes.Node:
+    def to_figure(found: re.Match[str]) -> nodes.Node:
         text, page = nodes.Text(found[0]), chapters.get(int(found[1]))
         return link(page, f"figure-{found[1]}-{found[2]}", text) if page else text
 
@@ -63,14 +63,15 @@ def add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
     if _chapter(docname) and GLOSSARY in app.env.found_docs:
         unseen = dict(_definitions(app.env.get_doctree(GLOSSARY)))
+        for word, other_sense in OTHER_SENSES.items():
+            if any(other_sense.search(one.astext()) for one in doctree.findall(nodes.paragraph)):
+                unseen.pop(word, None)
 
-        def to_term(found: re.Match[str], paragraph: str) -> nodes.Node:
-            term, text = found[1].lower(), nodes.Text(found[0])
-            if term not in unseen or (
-                term in OTHER_SENSES and OTHER_SENSES[term].search(paragraph)
-            ):
-                return text
-            anchor, meaning = unseen.pop(term)  # once in a chapter is enough
+        def to_term(found: re.Match[str]) -> nodes.Node:
+            if found[1].lower() not in unseen:  # once in a chapter is enough
+                return nodes.Text(found[0])
+            anchor, meaning = unseen.pop(found[1].lower())
+            text = nodes.Text(found[0])
             return link(GLOSSARY, anchor, text, classes=["mg-term"], reftitle=meaning)
 
         terms = "|".join(map(re.escape, sorted(unseen, key=len, reverse=True)))
@@ -123,17 +124,13 @@ def _is_prose(node: nodes.Node) -> bool:
 
 
 def _replace(
-    doctree: nodes.document,
-    pattern: re.Pattern[str],
-    make: Callable[[re.Match[str], str], nodes.Node],
+    doctree: nodes.document, pattern: re.Pattern[str], make: Callable[[re.Match[str]], nodes.Node]
 ) -> None:
     for text in list(doctree.findall(nodes.Text)):
         found = list(pattern.finditer(text)) if _is_prose(text) else []
         if found:
             starts = [0, *(match.end() for match in found)]
-            is_stressed = isinstance(text.parent, nodes.Inline)
-            paragraph = (text.parent.parent if is_stressed else text.parent).astext()
             parts: list[nodes.Node] = []
             for start, match in zip(starts, found):
-                parts += [nodes.Text(text[start : match.start()]), make(match, paragraph)]
+                parts += [nodes.Text(text[start : match.start()]), make(match)]
             text.parent.replace(text, [*parts, nodes.Text(text[starts[-1] :])])
