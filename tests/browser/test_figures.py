@@ -33,9 +33,10 @@ def test_the_sample_passes_with_every_fold_open(visit, chapter):
 @pytest.mark.parametrize(
     ("markup", "rule"),
     [
-        ("<div style='overflow: auto'><p style='width: 600px'>Wide.</div>", "scrollable-region"),
+        (f"<div style='overflow: auto'><nobr>{'Wide. ' * 12}</nobr></div>", "scrollable-region"),
         ("<button class='d-sm-none p-3'></button>", "button-name"),
     ],
+    ids=["scrolling", "a button"],
 )
 def test_the_checks_catch_a_barrier_that_only_a_phone_has(visit, chapter, markup, rule):
     opened = visit(chapter)

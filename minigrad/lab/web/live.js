@@ -69,8 +69,8 @@
      * @param {(news: { status: string }) => void} listen
      * @returns {Promise<Reply>}
      */
-    ask(request, listen) {
-      return minigradPython.ask("minigrad.lab.live.figure:answer_page", [this.description.name, request], listen);
+    async ask(request, listen) {
+      return await minigradPython.ask("minigrad.lab.live.figure:answer_page", [this.description.name, request], listen);
     }
 
     connectedCallback() {
@@ -176,7 +176,7 @@
         this.#say(this.description.hint);
       } else {
         this.#wake?.();
-        this.#busy ??= this.#work().finally(() => (this.#busy = undefined));
+        this.#busy ??= this.#work();
         this.#markLateSoon();
       }
       return this.#busy;
@@ -210,6 +210,8 @@
         this.dataset.state = "ready";
       } catch (error) {
         this.#fail(`This figure could not be drawn. ${error}`);
+      } finally {
+        this.#busy = undefined;
       }
     }
 
