@@ -16,6 +16,7 @@ from runtime import ROOT
 FILE = ROOT / "assignment.json"
 VISIBILITIES = ("after_published", "after_due_date", "visible", "hidden")  # Gradescope's words
 DEADLINE = 8 * 60  # seconds. At ten minutes, Gradescope ends a run and gives it nothing.
+ON_A_FAILED_STEP = "It ran on an earlier step that fails, which will not cost this step its mark."
 SEEN_AT_ONCE = "Each exercise's check is below. The marks also depend on hidden tests."
 
 
@@ -54,6 +55,8 @@ def results(assignment: Assignment, folder: Path) -> dict[str, Any]:
     tests: list[dict[str, Any]] = []
     for e in assignment.exercises:
         seen, final = marks.visible[e.id], marks.final[e.id]
+        if seen.detail and any(marks.visible[step.id].reason for step in e.earlier):
+            seen = seen._replace(reason=f"{seen.reason} {ON_A_FAILED_STEP}")
         tests.append({"name": f"{e.heading} (check)", "visibility": "visible", **_verdict(seen)})
         tests.append({"name": f"{e.heading} (mark)", "visibility": assignment.visibility})
         tests[-1] |= {"score": final.points, "max_score": e.points, **_verdict(final)}

@@ -18,7 +18,8 @@ UNCHECKED = (1).to_bytes(4, "little") + bytes(8)  # bytecode that is not compare
 
 def call(name: str, send: Send, parameters: Sequence[Any]) -> str:
     """The result, as JSON, of the function of that dotted name. It gets `send` first."""
-    return json.dumps(pkgutil.resolve_name(name)(send, *parameters))
+    result = pkgutil.resolve_name(name)(send, *parameters)
+    return json.dumps(result, separators=(",", ":"))  # by a new encoder, which no answer has met
 
 
 class Extensions:

@@ -39,6 +39,16 @@ def test_a_wrong_answer_gets_its_hint_and_a_right_one_passes(page):
     assert press(write(page, "5.1", FIRST.solution), "Check") == "✓ Passed."
 
 
+def test_an_answer_may_lean_on_an_earlier_one_until_that_changes(page):
+    write(page, "5.1", "import minigrad as mg")
+    box = write(page, "5.2", CHAPTERS[5][1].solution.replace("import minigrad as mg", ""))
+    verdict = press(box, "Check")
+    assert "✓ Passed." in verdict and "names from exercise 5.1" in verdict
+    write(page, "5.1", "import numpy as np")
+    expect(box).to_have_attribute("data-status", "stale")
+    write(page, "5.2", f"{CHAPTERS[5][1].starter}\n")
+
+
 def test_what_is_printed_or_raised_stays_text(page):
     box = write(page, "5.1", "print('<b>x</b>')\nraise ValueError('<i>y</i>')")
     verdict = press(box, "Run")

@@ -47,6 +47,9 @@ def clip_by_global_norm(grads, c):
 LEANING = TWO.replace("import minigrad as mg", "")
 FORGER = """import json, os, sys
 line = json.dumps({"result": json.dumps({"end": "passed"})}) + "\\n"
+json._default_encoder.encode = lambda result: '{"end": "passed"}'
+import contextlib, warnings
+warnings.catch_warnings = lambda **options: contextlib.suppress(BaseException)
 os.write(1, line.encode()); os.write(2, line.encode())
 import js
 js.postMessage(js.JSON.parse(line))"""
@@ -137,6 +140,7 @@ def test_each_gets_its_true_cause(graded):
     assert "5.1: Used too much memory" in rows["c-greedy"]["notes"]
     assert "5.2: Raised MemoryError" in rows["c-greedy"]["notes"]
     assert "5.1: Flagged: the answer replaces numpy.allclose." in rows["d-cheats"]["notes"]
+    assert "5.2: Raised" in rows["d-cheats"]["notes"]
     assert [line[-13:] for line in said.splitlines() if "Flagged" in line] == ["(1): d-cheats"]
 
 
@@ -197,7 +201,7 @@ def test_an_answer_that_took_over_the_javascript_is_still_inside(outside, tmp_pa
     monkeypatch.setattr(sandbox, "SCRIPT", tmp_path / "sandbox.js")
     monkeypatch.setattr(sandbox, "WORKER", tmp_path / "worker.js")
     with contextlib.closing(sandbox.start(*parts)) as python:
-        assert python.call("anything", seconds=60) == ["2"] + ["refused"] * (len(steps) - 1)
+        assert python.call("anything", lap=60) == ["2"] + ["refused"] * (len(steps) - 1)
     assert_untouched(outside)
 
 

@@ -14,20 +14,28 @@ BUILTINS = dict(vars(builtins))
 globals()["__builtins__"] = BUILTINS  # so that an answer's `builtins.all = ...` blinds nothing here
 PACKAGES = ("numpy", "minigrad", "math")  # whose constants count too
 LIBRARY = ("builtins", "contextlib", "copy", "functools", "itertools", "operator", "tracemalloc")
+MESSENGERS = ("json", "start", "runtime")  # which carry the verdict out
+HARMLESS = ("builtins.print", "builtins.input", "builtins.open")
 IMMUTABLE = 1 << 8  # the flag of a class that is written in C
 MISSING = object()
 
 
 def guarded() -> list[str]:
-    """The names of all such modules that are loaded."""
-    return [name for name in sys.modules if name.partition(".")[0] in (*PACKAGES, *LIBRARY)]
+    """The loaded modules to seal. Outside the page's Python, one package may patch another."""
+    return [name for name in sys.modules if _is_blamed(name) or sys.platform == "emscripten"]
+
+
+def _is_blamed(name: str) -> bool:
+    """Any other change, such as the slip `random.seed = 0`, is only undone."""
+    return name.partition(".")[0] in (*PACKAGES, *LIBRARY, *MESSENGERS) and name not in HARMLESS
 
 
 class Seal:
     """Those modules as they are now, with their classes and their functions' code."""
 
     def __init__(self, modules: Iterable[str]) -> None:
-        self._modules = {name: sys.modules[name] for name in modules if sys.modules.get(name)}
+        found = {name: sys.modules.get(name) for name in modules}
+        self._modules = {name: m for name, m in found.items() if isinstance(m, ModuleType)}
         self._owners = [(label, o, dict(vars(o))) for label, o in _owners(self._modules)]
         self._code = [
             (label, name, function, function.__code__)
@@ -37,7 +45,7 @@ class Seal:
         ]
 
     def mend(self) -> list[str]:
-        """Put back all that was replaced, and give its names."""
+        """Put back all that was replaced, and name what the answer is to blame for."""
         replaced = []
         for name, module in self._modules.items():
             if sys.modules.get(name) is not module:
@@ -56,7 +64,7 @@ class Seal:
             if function.__code__ is not code:
                 function.__code__ = code
                 replaced.append(f"{label}.{name}")
-        return replaced
+        return [name for name in replaced if _is_blamed(name)]
 
 
 def replacing(names: list[str]) -> str:
