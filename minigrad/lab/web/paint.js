@@ -35,7 +35,8 @@ globalThis.minigradPaint = (() => {
         for (let i = Math.floor(low / gap); i * gap <= high + 1e-9 * gap && ticks.length < 60; i++) {
           for (const n of log && high - low < 2 ? [1, 2, 5] : [1]) ticks.push(n * back(i * gap));
         }
-        return ticks.filter((v) => there(v) >= low - 1e-9 * gap && there(v) <= high + 1e-9 * gap);
+        const inside = ticks.filter((v) => there(v) >= low - 1e-9 * gap && there(v) <= high + 1e-9 * gap);
+        return inside.length > 1 || count > 6 ? inside : this.ticks(2 * count); // one tick gives no scale
       },
     };
   }
