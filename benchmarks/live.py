@@ -26,7 +26,7 @@ MOVES = """async (html) => {
         .find(([, control]) => !control.values);
     const chart = figure.charts.at(-1), times = [];
     for (let i = 1; i <= 26; i++) {
-        if (i > 21) await new Promise((resolve) => setTimeout(resolve, 200));
+        await new Promise((resolve) => setTimeout(resolve, i > 21 ? 200 : 0));
         const [before, began] = [figure.scene, performance.now()];
         await new Promise((resolve) => {
             chart.onpaint = () => figure.scene !== before && resolve();
