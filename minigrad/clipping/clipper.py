@@ -1,10 +1,12 @@
 """The protocol that every clipper follows, and `chain`, which joins clippers."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from ..core.has_settings import HasSettings, fixed
 from ..core.state import all_or_nothing, checked, find_state
+from ..core.tensor import setting
 from ..core.variable import Variable, Write
 from .inputs import Pair, as_pairs
 from .measured import norm_of
@@ -40,6 +42,10 @@ class Proposal(NamedTuple):
     parts: Sequence[tuple["Clipper", "Proposal"]] = ()
 
 
+called_in_step: ContextVar[list[tuple["Clipper", Proposal]] | None]
+called_in_step = ContextVar("called_in_step", default=None)
+
+
 class Clipper(HasSettings):
     """Turns `(gradient, variable)` pairs into new ones: `pairs = clipper(pairs)`.
 
@@ -60,12 +66,18 @@ class Clipper(HasSettings):
 
     report: Report | None = None  # of the last call
     _written: frozenset[Variable] = frozenset()  # the state that steps have changed, for Saver
+    _called: frozenset["Clipper"] = frozenset()  # the clippers that its `propose` has called
+    _parts: Sequence["Clipper"] = ()
 
     def __call__(self, pairs: Iterable[Pair]) -> list[Pair]:
         """Returns the clipped `pairs`, and sets `report`."""
         proposal = self.propose(as_pairs(pairs))
         check_proposal(proposal, set())
-        all_or_nothing([lambda: self.commit(proposal)])
+        if (parts := called_in_step.get()) is None:
+            all_or_nothing([lambda: self.commit(proposal)])
+        else:  # as by `clip=lambda pairs: clipper(pairs)`: its state waits for the step
+            parts.append((self, proposal))
+            self.report = proposal.report
         return proposal.pairs
 
     def propose(self, pairs: list[Pair]) -> Proposal:
@@ -84,6 +96,11 @@ class Clipper(HasSettings):
         """These gradients never got here. A log must not show the step before in their place."""
         threshold = self.report.threshold if self.report else None
         self.report = Report(norm_of(pairs), 0.0, threshold, False)
+        for clipper, share in self._shares(pairs):
+            clipper._note_refusal(share)
+
+    def _shares(self, pairs: list[Pair]) -> list[tuple["Clipper", list[Pair]]]:
+        return [(clipper, pairs) for clipper in [*self._parts, *self._called]]
 
     @property
     def variables(self) -> list[Variable]:
@@ -95,6 +112,20 @@ ClipperLike = Clipper | Callable[[list[Pair]], Iterable[Pair]]
 
 
 LISTED_TWICE = "a clipper that keeps state is listed twice. Make one for each place."
+
+
+def propose_in_step(clipper: Clipper, pairs: list[Pair], written: set[Variable]) -> Proposal:
+    """A checked proposal, which includes those of any clippers that it called."""
+    called: list[tuple[Clipper, Proposal]] = []
+    with setting(called_in_step, called):
+        proposal, others = clipper.propose(pairs), set(written)
+    if called:
+        proposal = proposal._replace(parts=[*proposal.parts, *called])
+        clipper._called = frozenset(each for each, _ in called)
+    check_proposal(proposal, written)
+    if written:
+        clipper._written |= written - others
+    return proposal
 
 
 def check_proposal(proposal: Proposal, written: set[Variable]) -> None:
@@ -133,20 +164,12 @@ class Composite(Clipper, checks={"clippers": fixed}):
     """A clipper made of others, whose state is theirs."""
 
     def __init__(self, clippers: Iterable[ClipperLike]) -> None:
-        self.clippers = [as_clipper(clipper) for clipper in clippers]
+        self.clippers = self._parts = [as_clipper(clipper) for clipper in clippers]
         check_listed_once(self.clippers)
 
     @property
     def variables(self) -> list[Variable]:
         return [variable for clipper in self.clippers for variable in clipper.variables]
-
-    def _note_refusal(self, pairs: list[Pair]) -> None:
-        super()._note_refusal(pairs)
-        for clipper, part in zip(self.clippers, self._shares(pairs), strict=True):
-            clipper._note_refusal(part)
-
-    def _shares(self, pairs: list[Pair]) -> list[list[Pair]]:
-        return [pairs] * len(self.clippers)
 
 
 def check_listed_once(clippers: Iterable[Clipper]) -> None:

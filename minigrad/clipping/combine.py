@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import HALF
 from ..core.settings import Reduction, check_reduction
 from ..core.tensor import Tensor
 from ..core.variable import Variable
@@ -68,4 +69,4 @@ class RunningSum:
 
 
 def widen_gradient(g: Any) -> Any:
-    return cast(g, np.float32) if g.dtype == np.float16 else g
+    return cast(g, np.float32) if g.dtype == HALF else g

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import BLOCK, DOUBLE, HALF, SINGLE, values_of
+from ..core.indexed_slices import IndexedSlices
 from ..core.tensor import Tensor, TensorLike, as_tensor, identity, record
 from ..ops.arithmetic import cast, where
 from ..ops.reductions import euclidean, narrow_norm, norm, norm_rule
@@ -44,14 +45,12 @@ def norm_tensor(size: float, parts: Sequence[Tensor]) -> Tensor:
 
 def is_extreme(tensors: Sequence[Any], size: Tensor, limit: Any) -> bool:
     """Could `t * (limit / maximum(size, limit))`, or its derivative, go wrong?"""
-    typed = [t for t in tensors if t is not None] + [limit] * isinstance(limit, Tensor)
-    if size.dtype == HALF or any(t.dtype != size.dtype for t in typed):
-        return True
-    if not SMALL < float(limit) < LARGE:
+    dtypes = {t.dtype for t in [*tensors, size, limit] if isinstance(t, (Tensor, IndexedSlices))}
+    if len(dtypes) > 1 or HALF in dtypes or not SMALL < float(limit) < LARGE:
         return True
     # In a tie `maximum` shares the gradient, but a tensor that just fits is not being clipped.
-    sizes = size.numpy()
-    return not ((sizes < LARGE) & (sizes != float(limit))).all()
+    sizes = size.numpy()[()]
+    return bool(np.count_nonzero(~(sizes < LARGE) | (sizes == float(limit))))
 
 
 def clip_with_care(tensors: Sequence[Any], size: Tensor, limit: TensorLike) -> list[Any]:

@@ -31,8 +31,9 @@ class _PerGroup(Composite):
         clipped = any(proposal.report.clipped for _, proposal in parts)
         return Proposal(result, Report(norm_of(pairs), norm_of(result), None, clipped), parts=parts)
 
-    def _shares(self, pairs: list[Pair]) -> list[list[Pair]]:
-        return [[pairs[i] for i in places] for places in places_of(self.groups, pairs)]
+    def _shares(self, pairs: list[Pair]) -> list[tuple[Clipper, list[Pair]]]:
+        places = places_of(self.groups, pairs)
+        return [(clipper, [pairs[i] for i in own]) for clipper, own in zip(self.clippers, places)]
 
 
 def per_group(groups: Groups[ClipperLike]) -> Clipper:

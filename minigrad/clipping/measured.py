@@ -36,11 +36,8 @@ class Measured(list[Pair]):
 
 def is_measured(pairs: Any) -> TypeGuard[Measured]:
     """Are these a step's pairs, and has no clipper edited the list?"""
-    return (
-        type(pairs) is Measured
-        and len(pairs) == len(pairs._as_made)
-        and all(map(operator.is_, pairs, pairs._as_made))
-    )
+    made = pairs._as_made if type(pairs) is Measured else None
+    return made is not None and len(made) == len(pairs) and all(map(operator.is_, pairs, made))
 
 
 def norm_of(pairs: Iterable[Pair]) -> float:

@@ -49,7 +49,7 @@ def to_ids(ids: Any, size: int) -> Array:
     ids = np.array(ids)
     if ids.size and ids.dtype.kind not in "iu":
         raise TypeError(f"ids must be integers, not {ids.dtype}. Convert them with astype(int).")
-    if ids.size and (ids.min() < 0 or ids.max() >= size):
+    if ids.size and ids.astype(np.uint64).max() >= size:  # a negative one has become huge
         bad = ids[(ids < 0) | (ids >= size)][0]
         raise IndexError(f"id {bad} is out of range for size {size}: use ids 0 to {size - 1}.")
     return ids.astype(np.intp, copy=False)

@@ -69,7 +69,7 @@ def path_between(targets: list[Tensor], outputs: list[Tensor]) -> dict[Tensor, N
     path: dict[Tensor, None] = {}
     reached = set(targets)
     for node in nodes:
-        if node in reached or reached.intersection(node._inputs):  # a target, or made from one
+        if node in reached or not reached.isdisjoint(node._inputs):  # a target, or made from one
             reached.add(node)
             path[node] = None
     return path

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from .indexed_slices import IndexedSlices
+from .moved import link
 from .tensor import Tensor, as_tensors, identity, record
-from .variable import Moved, Variable
 
 
 def checked(ys: Any, grad_ys: Any, xs: Any) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
@@ -40,12 +40,7 @@ def inspect_leaves(leaves: list[Tensor], targets: list[Tensor], oldest_target: i
             "this differentiates a gradient that was computed without its graph. Pass "
             "create_graph=True to that call, or use mg.stop_gradient to treat it as a constant."
         )
-    # Tell the variables what this forward pass changed, in case their step is refused.
-    moved = [leaf.before for leaf in reversed(leaves) if type(leaf) is Moved]
-    before = {statistic: value for each in moved for statistic, value in each.items()}
-    for leaf in set(leaves).intersection(targets) if before else ():
-        if isinstance(leaf, Variable):
-            leaf._undo = before | leaf._undo
+    link(leaves, targets)
 
 
 def _listed(tensors: Any, argument: str) -> list[Tensor]:
@@ -72,7 +67,7 @@ def _seeds(outputs: list[Tensor], grad_ys: Any, single: bool) -> list[Tensor]:
         )
     seeds = []
     for y, weight in zip(outputs, weights, strict=True):
-        seed = record("constant", np.ones(y.shape, y.dtype)[()])
+        seed = record("constant", np.ones(y.shape, y.dtype) if y.ndim else y.dtype.type(1))
         if weight is not None:
             weight = as_tensors([y, weight])[1]
             if weight.ndim and weight.shape != y.shape:

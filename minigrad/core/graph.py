@@ -6,8 +6,9 @@ from typing import Any
 
 from .backprop import ancestors
 from .inbox import Inbox
+from .moved import Moved
 from .tensor import Tensor, clock, identity, is_recording, record, setting
-from .variable import Moved, Variable
+from .variable import Variable
 
 CUTS_THE_GRAPH = "Look on the way to the loss for .numpy(), mg.stop_gradient or mg.no_grad()."
 
@@ -21,9 +22,7 @@ def variables_to_train(losses: list[Tensor], var_list: Any) -> list[Variable]:
             )
     if var_list is None:
         var_list = [x for x in ancestors(losses) if isinstance(x, Variable) and x.trainable]
-    variables: list[Any] = list(
-        dict.fromkeys([var_list] if isinstance(var_list, Tensor) else var_list)
-    )
+    variables = list(dict.fromkeys([var_list] if hasattr(var_list, "shape") else var_list))
     if not variables:
         raise ValueError(
             "there is no trainable variable to update. Compute the loss from float "

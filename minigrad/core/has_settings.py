@@ -14,6 +14,11 @@ def fixed(value: Any, name: str) -> Any:
     return value
 
 
+def _is_method_of(owner: object, frame: Any) -> bool:
+    is_named_so = hasattr(type(owner), frame.f_code.co_name) and frame.f_code.co_argcount
+    return frame.f_locals.get(frame.f_code.co_varnames[0] if is_named_so else "self") is owner
+
+
 class HasSettings:
     """A subclass lists its checks: `class Momentum(Optimizer, checks={"momentum": fraction})`."""
 
@@ -27,7 +32,7 @@ class HasSettings:
     if not TYPE_CHECKING:  # a type checker that saw this would let any attribute be set
 
         def __setattr__(self, name: str, value: Any) -> None:
-            if name[0] != "_" and sys._getframe(1).f_locals.get("self") is not self:
+            if name[0] != "_" and not _is_method_of(self, sys._getframe(1)):
                 self._refuse_if_unheeded(name, value)
             check = self._checks.get(name)
             super().__setattr__(name, check(value, name) if check else value)

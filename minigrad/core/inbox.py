@@ -23,6 +23,8 @@ class Inbox:
     def add(self, node: Tensor, g: Any, sender: Tensor) -> None:
         """Take in `g`, which a rule of `sender` returned for its input `node`."""
         value = node._value
+        if type(g) is Patch and value.dtype.kind == "f":  # these wait, to be joined in one go
+            return self._patches.setdefault(node, []).append(g)
         if type(g) is not type(value) or g.shape != value.shape or g.dtype is not value.dtype:
             g = self._fit(g, node, sender)
             if g is None:
@@ -44,13 +46,10 @@ class Inbox:
         """What a rule returned, in the node's shape and dtype; or None if it is to wait."""
         if g is None or (dtype := node._value.dtype).kind != "f":
             return None
-        if type(g) is Patch:
-            self._patches.setdefault(node, []).append(g)
-            return None
         shape = node._value.shape
         if isinstance(g, IndexedSlices) and (g.shape, g.dtype) == (shape, dtype):
             rows = g.values if self._create_graph else g.values._value
-            return self._fit(Patch((g._ids,), rows, rows=True), node, sender)
+            return self.add(node, Patch((g._ids,), rows, rows=True), sender)
         if self._create_graph:
             g = as_tensor(g, dtype)
         elif not isinstance(g, (np.ndarray, np.generic)):
@@ -70,6 +69,8 @@ class Inbox:
         """Add up patches in one go. Rows of a variable stay sparse unless `dense` is there."""
         if dense is not None:
             patches.append(Patch((...,), dense))
+        if isinstance(node, Variable) and any(patch.rows for patch in patches):
+            node._by_rows = True
         if isinstance(node, Variable) and all(patch.rows for patch in patches):
             rows = [(g if self._create_graph else record("patch", g), i) for (i,), g, _ in patches]
             return join([sparse_rows(g, ids, node.shape) for g, ids in rows])

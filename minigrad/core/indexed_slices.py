@@ -58,7 +58,7 @@ class IndexedSlices:
     @property
     def dtype(self) -> np.dtype:
         """The NumPy dtype of the values."""
-        return self._values.dtype
+        return self._values._value.dtype
 
     @property
     def is_coalesced(self) -> bool:
@@ -78,8 +78,8 @@ class IndexedSlices:
             return self
         order = self._ids.argsort(kind="stable")
         ids, rows = self._ids[order], self._values._value.take(order, axis=0)
-        starts = np.flatnonzero(np.concatenate(([True], ids[1:] != ids[:-1])))
-        if len(starts) < len(ids):
+        if np.count_nonzero(ids[1:] == ids[:-1]):  # some row is listed twice
+            starts = np.flatnonzero(np.concatenate(([True], ids[1:] != ids[:-1])))
             wide = sum_dtype(rows.dtype, len(ids))
             ids, rows = ids[starts], np.add.reduceat(rows, starts, 0, wide).astype(rows.dtype)
         listed = self._ids

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import HALF, SINGLE, Array
+from .arrays import BLOCK, HALF, SINGLE, Array
 from .shortcuts import as_rows
 
 
@@ -24,6 +24,8 @@ def left_rule(g: Any, y: Any, a: Any, b: Any) -> Any:
         return g[..., None] * b
     if a.ndim == 1:
         return (b @ g[..., None])[..., 0]
+    if type(g) is np.ndarray and g.ndim == b.ndim == 2 and b.size > max(g.size, BLOCK):
+        return matmul(b, g.T).T  # the same, but it is quicker to turn the smaller matrix
     b = b.swapaxes(-1, -2)
     return matmul(g, b) if type(g) is np.ndarray else g @ b
 

@@ -318,7 +318,7 @@ def no_grad() -> AbstractContextManager[None]:
 
 
 def values_only() -> AbstractContextManager[None]:
-    """A context in which NumPy may take any tensor's values, as an exercise's check does."""
+    """A context in which NumPy may take any tensor's values, since no gradient is wanted."""
     return setting(arrays.wants_values, True)
 
 

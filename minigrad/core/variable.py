@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple, NoReturn
 
@@ -29,8 +29,9 @@ class Variable(Tensor):
     - `constraint`: a function from tensor to tensor, which optimizers apply after each update.
     """
 
-    __slots__ = ("name", "trainable", "constraint", "_born", "_undo")
-    _undo: dict[Variable, Array]  # what to put back if this variable's step is refused: see Moved
+    __slots__ = ("name", "trainable", "constraint", "_born", "_by_rows", "_statistics", "_undo")
+    _statistics: frozenset[Variable]  # those that moved while its gradient was made: see moved.py
+    _undo: dict[str, Array]  # a statistic's values before this "piece", and before this "window"
 
     def __init__(
         self,
@@ -46,7 +47,8 @@ class Variable(Tensor):
             raise TypeError(f"constraint must be a function like MaxNorm(2), not {constraint!r}.")
         with values_only():
             super().__init__(value, dtype)
-        self._born, self._undo = self._order, {}  # a copy keeps its place among those of its name
+        self._born = self._order  # which a copy keeps, and with it its place in a checkpoint
+        self._by_rows, self._statistics, self._undo = False, frozenset(), {}
         self._operation, self.name, self.constraint = "variable", name or "Variable", constraint
         self.trainable = bool(trainable) and self.dtype.kind == "f"
         if not isinstance(self, State) and (register := on_create.get()):
@@ -116,17 +118,18 @@ class Variable(Tensor):
     __hash__ = object.__hash__
 
     def __reduce__(self) -> Any:
-        return _copy, (self._born, self._value, self.name, self.trainable, None, self.constraint)
+        settings = self._value, self.name, self.trainable, None, self.constraint
+        return _copy, (self._born, self._undo, *settings)
 
     def __repr__(self) -> str:
         return f"Variable({self._value!s}, name={self.name!r}, dtype={self.dtype})"
 
 
-def _copy(born: int, *settings: Any) -> Variable:
+def _copy(born: int, undo: dict[str, Array], *settings: Any) -> Variable:
     """A copy keeps its name, and stays out of any store that is open."""
     with setting(on_create, None):
         variable = Variable(*settings)
-    variable._born = born
+    variable._born, variable._undo = born, undo
     return variable
 
 
@@ -146,9 +149,11 @@ class Match(Tensor):
 
     def __bool__(self) -> bool:
         comparison, a, b = self._question
-        if a.size == b.size == 1 and (a.item() == b.item()) != self._same:
+        # A list never asks !=, so there the values have a say even if they are many.
+        has_values = a.size == b.size == 1 or (comparison is np.not_equal and a.shape == b.shape)
+        if has_values and np.array_equal(a._value.ravel(), b._value.ravel()) != self._same:
             raise ValueError(
-                "== between these two variables has two answers. Use `is` to ask whether they are "
+                "comparing these two variables has two answers. Use `is` to ask whether they are "
                 "the same variable, or mg.equal(a, b) to compare their values."
             )
         return self._same == (comparison is np.equal)
@@ -157,30 +162,6 @@ class Match(Tensor):
         if name == "_value":  # only reached while that slot is empty
             self._value = compare(*self._question)._value
         return object.__getattribute__(self, name)
-
-
-class Moved(Tensor):
-    """A mark in the graph: this forward pass has changed statistics, which had values `before`."""
-
-    __slots__ = ("before",)
-
-    def __init__(self, statistics: list[Variable]) -> None:
-        super().__init__(0.0)
-        self.before = {statistic: statistic._value for statistic in statistics}
-
-    def behind(self, y: Tensor) -> Tensor:
-        """`y`, with this mark among its inputs."""
-        return record("identity", y._value, [y, self], [lambda g, y: g, lambda g, y: None])
-
-
-def undo_forward_passes(variables: Iterable[Variable]) -> list[Write]:
-    """What puts statistics back as they were when these variables last changed."""
-    before = {kept: value for variable in variables for kept, value in variable._undo.items()}
-    return [Write(statistic, value) for statistic, value in before.items()]
-
-
-def in_order_made(variables: Iterable[Variable]) -> list[Variable]:
-    return sorted(variables, key=lambda variable: variable._born)
 
 
 class State(Variable):
@@ -218,7 +199,8 @@ class Write(NamedTuple):
     def commit(self) -> None:
         """Make the change. Doing so twice is the same as once."""
         variable = self.variable
-        variable._undo = {}
+        for statistic in variable._statistics:  # whoever moves the weights accepts the batch
+            statistic._undo = {}
         if self.rows is None:
             variable._value = self.value
             return

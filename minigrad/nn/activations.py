@@ -26,7 +26,7 @@ def gelu(x: TensorLike) -> Tensor:
     return in_dtype(low * chance, x.dtype)
 
 
-def soft_cap(x: TensorLike, cap: float) -> Tensor:
+def soft_cap(x: TensorLike, cap: TensorLike) -> Tensor:
     """`cap * tanh(x / cap)`: small values pass almost unchanged, and none gets beyond ±`cap`.
 
     - `x`: values of any shape, usually logits.
@@ -34,9 +34,9 @@ def soft_cap(x: TensorLike, cap: float) -> Tensor:
 
     Returns a tensor with the shape and float dtype of `x`.
     """
-    x, cap = as_float(x), positive(cap, "cap")
+    x, _ = as_float(x), positive(cap, "cap")
     with np.errstate(over="ignore"):  # tanh of infinity is 1, which is right
-        return in_dtype(cap * tanh(widen(x) / cap), x.dtype)
+        return in_dtype(tanh(widen(x) / cap) * cap, x.dtype)
 
 
 def dropout(x: TensorLike, rate: float, rng: "np.random.Generator") -> Tensor:

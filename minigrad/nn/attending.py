@@ -82,7 +82,8 @@ def attention(
     ```
     """
     q, k, v = map(as_float, as_tensors([q, k, v]))
-    cap = None if soft_cap is None else positive(soft_cap, "soft_cap")
+    if soft_cap is not None:
+        positive(soft_cap, "soft_cap")
     if not isinstance(causal, bool | np.bool_):
         raise TypeError(f"causal is True or False, not {causal!r:.60}. Pass a mask as mask=.")
     _check_shapes(q.shape, k.shape, v.shape, causal)
@@ -94,7 +95,7 @@ def attention(
         q, k, v = where(looks, q, 0), where(is_seen, k, 0), where(is_seen, v, 0)
         visible |= ~looks
     q, k = safe_to_multiply(q, k)
-    output, logits = attend(q, k, in_dtype(v, k.dtype), visible, qk_norm, cap)
+    output, logits = attend(q, k, in_dtype(v, k.dtype), visible, qk_norm, soft_cap)
     if mask is not None:
         output, logits = where(looks, output, 0), where(looks, logits, -math.inf)
     output = in_dtype(output, v.dtype)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.backprop import gradients
-from ..core.tensor import Tensor, identity, record
+from ..core.shortcuts import as_rows
+from ..core.tensor import Rule, Tensor, identity, record
 from ..ops.arithmetic import relu, sigmoid, tanh
 from ..ops.control import joint_rules
 from ..ops.shapes import split, stack
@@ -49,11 +50,10 @@ def unroll(step: Any, x: Tensor, state: Any) -> tuple[Tensor, Any]:
     return both[:-1], LSTMStateTuple(both[-1], both[-2])
 
 
-def rnn(drive: Tensor, W: Tensor, h: Tensor, activation: Any, exact: bool = False) -> Tensor:
+def rnn(drive: Tensor, W: Tensor, h: Tensor, activation: Any) -> Tensor:
     """Every state of h = activation(h @ W + x), for x in `drive`. The activation is tanh or relu.
 
-    With `exact`, the gradients round just as the loop's do, at some cost in speed. An exploding
-    run is chaotic, so only then does it take the same course.
+    The gradients round just as the loop's do, so that a chaotic run takes the same course.
     """
     weights, hs = W.numpy(), np.empty((len(drive) + 1, *h.shape), h.dtype)
     hs[0] = h.numpy()
@@ -67,13 +67,11 @@ def rnn(drive: Tensor, W: Tensor, h: Tensor, activation: Any, exact: bool = Fals
 
     def backward(g: Array) -> list[Array]:
         d = 1 - hs[1:] * hs[1:] if activation is tanh else (hs[1:] > 0).astype(g.dtype)
-        back, transposed = np.zeros_like(hs[0]), weights.T if exact else weights.T.copy()
+        back = np.zeros_like(hs[0])
         for now, arriving in zip(d[::-1], g[::-1]):  # d turns from slopes into gradients
             back += arriving
             now *= back
-            np.dot(now, transposed, out=back)
-        if not exact:
-            return [d, _over_time(hs[:-1], d), back]
+            np.dot(now, weights.T, out=back)
         total = hs[-2].T @ d[-1]
         for before, now in zip(hs[-3::-1], d[-2::-1]):
             total += before.T @ now
@@ -127,7 +125,7 @@ def lstm(drive: Tensor, W: Tensor, c: Tensor, h: Tensor, forget_bias: float) -> 
             d_by_gate[t] = local
             dc *= f
             np.dot(d[t], transposed, out=dh)
-        return [d, _over_time(hs[:-2], d), dc, dh]
+        return [d, as_rows(hs[:-2]).T @ as_rows(d), dc, dh]  # one product for all the steps
 
     def composed(drive: Tensor, W: Tensor, c: Tensor, h: Tensor) -> Tensor:
         outputs = []
@@ -140,17 +138,8 @@ def lstm(drive: Tensor, W: Tensor, c: Tensor, h: Tensor, forget_bias: float) -> 
     return _node("lstm", hs[1:], [drive, W, c, h], backward, composed)
 
 
-def _over_time(states: Array, d: Array) -> Array:
-    """The recurrent matrix's gradient, for all steps in one product."""
-    return states.reshape(-1, states.shape[-1]).T @ d.reshape(-1, d.shape[-1])
-
-
 def _node(
-    name: str,
-    value: Array,
-    inputs: list[Tensor],
-    backward: Callable[[Array], list[Array]],
-    composed: Callable[..., Tensor],
+    name: str, value: Array, inputs: list[Tensor], backward: Rule, composed: Callable[..., Tensor]
 ) -> Tensor:
     def all_gradients(g: Any, *seen: Any) -> list[Any]:
         if not isinstance(g, Tensor):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..clipping.functions import clip_by_norm
+from ..core.moved import Moved
 from ..core.settings import check_threshold, count, fraction, non_negative
 from ..core.tensor import Tensor, TensorLike, no_grad
-from ..core.variable import Moved
 from ..ops import random
 from ..ops.arithmetic import as_float, softplus, sqrt, square, widen
 from ..ops.reductions import reduce_mean
@@ -45,10 +45,8 @@ def dense(
     """
     x, units = _features(inputs, "dense", ndim=1), count(units, "units")
     with layer_scope(name, reuse):
-        shape = (x.shape[-1], units)
-        y = x @ model_variable(
-            "kernel", shape, x.dtype, kernel_initializer, True, kernel_constraint
-        )
+        shape, start = (x.shape[-1], units), kernel_initializer
+        y = x @ model_variable("kernel", shape, x.dtype, start, True, kernel_constraint)
         if use_bias:
             y = y + model_variable("bias", units, x.dtype, bias_initializer)
     return y if activation is None else activation(y)
@@ -86,8 +84,7 @@ def batch_norm(
       the step puts them back. If false, use those two.
     - `momentum`: the share of the moving statistics that an update keeps.
     - `epsilon`: added to the variance.
-    - `name`: the scope of its variables.
-    - `reuse`: True or `mg.AUTO_REUSE`, to share them with an earlier call.
+    - `name`, `reuse`: as in `dense`.
 
     Returns a tensor of the shape and dtype of `inputs`.
     """

@@ -56,8 +56,7 @@ _probabilities = primitive(_softmax, lambda g, p, x: p * (g - _sums(g * p)))
 def log_softmax(logits: TensorLike, axis: int = -1) -> Tensor:
     """The logarithm of `softmax`, without ever forming a probability that could round to 0.
 
-    - `logits`: scores of any size.
-    - `axis`: the axis of the classes.
+    - `logits`, `axis`: as in `softmax`.
 
     Returns the log-probabilities, in the shape of `logits`.
     """
@@ -114,7 +113,13 @@ def sparse_softmax_cross_entropy_with_logits(
     except IndexError as error:
         raise IndexError(f"{error} If it marks padding, pass it as ignore_index=.") from None
     wide, chosen = widen(logits), (*np.indices(ids.shape, sparse=True), ids)
-    probabilities, losses = _softmax_and_losses(wide.numpy(), chosen)
+    x = wide.numpy()
+    is_tame = x.size and x.min() > -30 and x.max() < 30  # nothing can overflow, so skip the shift
+    shifted = x if is_tame else _tamed(x)
+    probabilities = np.exp(shifted)
+    totals = _sums(probabilities)[..., 0]
+    losses = np.log(totals / probabilities[chosen]) if is_tame else np.log(totals) - shifted[chosen]
+    probabilities /= totals[..., None]
 
     def rule(g: Any, y: Any, x: Any) -> Any:
         """g times (the probabilities, less 1 at the label)."""
@@ -125,18 +130,7 @@ def sparse_softmax_cross_entropy_with_logits(
         return gradient
 
     # Not a primitive, since the rule reuses the probabilities, which are not the output.
-    return in_dtype(record("cross_entropy", losses, [wide], [rule], [wide.numpy()]), logits.dtype)
-
-
-def _softmax_and_losses(x: Array, chosen: tuple[Array, ...]) -> tuple[Array, Array]:
-    """The softmax along the last axis, and -log of its entries at `chosen`."""
-    is_tame = x.size and x.min() > -30 and x.max() < 30  # nothing can overflow, so skip the shift
-    shifted = x if is_tame else _tamed(x)
-    weights = np.exp(shifted)
-    totals = quick_sum(weights, (x.ndim - 1,)).reshape(x.shape[:-1])
-    losses = np.log(totals / weights[chosen]) if is_tame else np.log(totals) - shifted[chosen]
-    weights /= totals[..., None]
-    return weights, losses
+    return in_dtype(record("cross_entropy", losses, [wide], [rule], [x]), logits.dtype)
 
 
 def saturation_loss(x: TensorLike, limit: float = 0.9) -> Tensor:
@@ -147,7 +141,8 @@ def saturation_loss(x: TensorLike, limit: float = 0.9) -> Tensor:
 
     Returns the sum of how far each entry lies beyond ±`limit`, in float32 or wider.
     """
-    return relu(abs(widen(x)) - non_negative(limit, "limit")).sum()
+    non_negative(limit, "limit")
+    return relu(abs(widen(x)) - limit).sum()
 
 
 def z_loss(logits: TensorLike) -> Tensor:

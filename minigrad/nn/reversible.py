@@ -37,8 +37,7 @@ def rev_block(
     - `f`, `g`: functions, or lists with one for each layer. Each layer runs them in a scope of its
       own. They run again in the backward pass, so they must not draw random numbers.
     - `num_layers`: how many layers.
-    - `name`: the scope of its variables.
-    - `reuse`: True or `mg.AUTO_REUSE`, to share them with an earlier call.
+    - `name`, `reuse`: as in `dense`.
 
     Returns the last layer's y1 and y2.
     """

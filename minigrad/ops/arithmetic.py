@@ -28,6 +28,11 @@ def _share(a: Any, b: Any) -> Array:
     return np.where(a == b, 0.5, ~(a < b)).astype(a.dtype)
 
 
+def _choose(a: Any, b: Any, condition: Array) -> Any:
+    on_tensors = isinstance(a, Tensor) or isinstance(b, Tensor)
+    return _where(a, b, condition=condition) if on_tensors else np.where(condition, a, b)
+
+
 exp = primitive(np.exp, lambda g, y, x: g * y)
 sqrt = primitive(np.sqrt, lambda g, y, x: g / (2 * y))
 square = primitive(np.square, lambda g, y, x: g * 2 * x)
@@ -44,9 +49,9 @@ minimum = primitive(
     np.minimum, lambda g, y, a, b: g * _share(b, a), lambda g, y, a, b: g * _share(a, b)
 )
 _where: Operation = primitive(
-    lambda a, b, condition: np.where(condition, a, b),
-    lambda g, y, a, b, condition: _where(g, 0, condition=condition),
-    lambda g, y, a, b, condition: _where(0, g, condition=condition),
+    _choose,
+    lambda g, y, a, b, condition: _choose(g, 0, condition),
+    lambda g, y, a, b, condition: _choose(0, g, condition),
     name="where",
 )
 

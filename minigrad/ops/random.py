@@ -45,10 +45,8 @@ def truncated_normal(
 ) -> Tensor:
     """Draw from a normal distribution, and again for any draw over two deviations out.
 
-    - `shape`: one size, or a tuple of sizes.
     - `mean`, `stddev`: those of the distribution before it is cut. Gradients flow to them.
-    - `dtype`: a float dtype.
-    - `rng`: a NumPy generator or a seed. None gives different draws on every run.
+    - `shape`, `dtype`, `rng`: as in `normal`.
 
     Returns a tensor of the draws.
     """
@@ -69,10 +67,9 @@ def uniform(
 ) -> Tensor:
     """Draw evenly from a range.
 
-    - `shape`: one size, or a tuple of sizes.
     - `minval`, `maxval`: the range, which holds the first but not the second.
     - `dtype`: a float dtype, or an integer one for whole numbers.
-    - `rng`: a NumPy generator or a seed. None gives different draws on every run.
+    - `shape`, `rng`: as in `normal`.
 
     Returns a tensor of the draws.
     """

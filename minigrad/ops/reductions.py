@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import HALF, Array, Axes, is_zero, keep_axes, to_axes
+from ..core.arrays import DOUBLE, HALF, SINGLE, Array, Axes, is_zero, keep_axes, to_axes
 from ..core.habits import takes_axis
 from ..core.tensor import Tensor, TensorLike, as_tensor, log, primitive
 from .arithmetic import as_float, exp, widen
@@ -27,9 +27,7 @@ def reduce_sum(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tens
 def reduce_mean(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """Average entries.
 
-    - `x`: any values.
-    - `axis`: the axis or axes to collapse, or None for all.
-    - `keepdims`: keep those axes, with size 1.
+    - `x`, `axis`, `keepdims`: as in `reduce_sum`.
 
     Returns the means, in float32 if `x` holds no floats.
     """
@@ -40,9 +38,7 @@ def reduce_mean(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Ten
 def reduce_max(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """Find the largest entry. Equal entries share the gradient evenly.
 
-    - `x`: any values.
-    - `axis`: the axis or axes to collapse, or None for all.
-    - `keepdims`: keep those axes, with size 1.
+    - `x`, `axis`, `keepdims`: as in `reduce_sum`.
 
     Returns the largest entries, or NaN where there is one.
     """
@@ -53,9 +49,7 @@ def reduce_max(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tens
 def reduce_min(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """Find the smallest entry. Equal entries share the gradient evenly.
 
-    - `x`: any values.
-    - `axis`: the axis or axes to collapse, or None for all.
-    - `keepdims`: keep those axes, with size 1.
+    - `x`, `axis`, `keepdims`: as in `reduce_sum`.
 
     Returns the smallest entries, or NaN where there is one.
     """
@@ -66,9 +60,7 @@ def reduce_min(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tens
 def logsumexp(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """A smooth maximum, whose gradient is the softmax.
 
-    - `x`: any values.
-    - `axis`: the axis or axes to collapse, or None for all.
-    - `keepdims`: keep those axes, with size 1.
+    - `x`, `axis`, `keepdims`: as in `reduce_sum`.
 
     Returns log Σ eˣ, right even if eˣ would overflow.
     """
@@ -113,8 +105,8 @@ def euclidean(x: Array, axis: tuple[int, ...] | None = None, keepdims: bool = Fa
 
 def narrow_norm(norm: Array, dtype: Any) -> Array:
     """Round a float64 norm to `dtype`, but to no less than float32, and never up to infinity."""
-    fits = dtype != np.float64 and not np.count_nonzero((norm > 3.4028234e38) & (norm < np.inf))
-    return norm.astype(np.float32) if fits else norm
+    too_large = (norm > 3.4028234e38) & (norm < np.inf)
+    return norm if dtype == DOUBLE or np.count_nonzero(too_large) else norm.astype(SINGLE)
 
 
 def norm_rule(g: Any, y: Any, x: Any) -> Any:
@@ -133,9 +125,7 @@ _norm = primitive(
 def norm(x: TensorLike, axis: Axes = None, keepdims: bool = False) -> Tensor:
     """The Euclidean norm, right even if the squares overflow. Its gradient at zero is zero.
 
-    - `x`: any values.
-    - `axis`: the axis or axes to collapse, or None for all.
-    - `keepdims`: keep those axes, with size 1.
+    - `x`, `axis`, `keepdims`: as in `reduce_sum`.
 
     Returns the norms, in float32 or wider.
     """

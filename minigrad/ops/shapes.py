@@ -32,8 +32,7 @@ def zeros(shape: Shape, dtype: DTypeLike | None = np.float32) -> Tensor:
 def ones(shape: Shape, dtype: DTypeLike | None = np.float32) -> Tensor:
     """Make a tensor of ones.
 
-    - `shape`: one size, or a tuple of sizes.
-    - `dtype`: a NumPy dtype.
+    - `shape`, `dtype`: as in `zeros`.
 
     Returns the tensor.
     """

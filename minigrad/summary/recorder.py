@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..clipping.clipper import ClipperLike, as_clipper
+from ..clipping.clipper import ClipperLike, as_clipper, propose_in_step
 from ..clipping.inputs import Pair, as_pairs
 from ..clipping.measured import norm_of
 from ..core.arrays import values_of
@@ -112,7 +112,7 @@ class Recorder:
         pairs = as_pairs(pairs)
         summaries: list[tuple[str, Any]] = [("global_norm/raw", norm_of(pairs))]
         if clip is not None:
-            report = as_clipper(clip).propose(pairs).report
+            report = propose_in_step(as_clipper(clip), pairs, set()).report
             summaries.append(("global_norm/clipped", report.clipped_norm))
         names: dict[Variable, str] = {}
         taken: set[str] = set()

@@ -1,7 +1,7 @@
 """Several small batches, one step."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from ..core.indexed_slices import IndexedSlices
 from ..core.settings import Reduction, check_reduction, count
 from ..core.tensor import Tensor
 from ..core.variable import State, Variable
-from .memory import Slots, working_dtype
-from .optimizer import Clip, Optimizer
-from .step import OnNonfinite, Step
+from .memory import Slots
+from .optimizer import Optimizer, Options
+from .step import Step
 from .updating import read_rows
 from .wrapper import Wrapper
 
@@ -31,7 +31,7 @@ class AccumulatingOptimizer(Wrapper, checks={"steps": count, "reduction": check_
     - `opt`: the optimizer that takes the step.
     - `steps`: the number of pieces in a window.
     - `reduction`: step on their "mean" or their "sum", weighted if you give weights.
-    - `clip`, `on_nonfinite`: as for any optimizer. By default, `on_nonfinite` is that of `opt`.
+    - `options`: `clip`, and `on_nonfinite`, which is by default that of `opt`.
 
     ```python
     w = mg.Variable(0.0)
@@ -43,15 +43,9 @@ class AccumulatingOptimizer(Wrapper, checks={"steps": count, "reduction": check_
     """
 
     def __init__(
-        self,
-        opt: Optimizer,
-        steps: int,
-        reduction: Reduction = "mean",
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite | None = None,
+        self, opt: Optimizer, steps: int, reduction: Reduction = "mean", **options: Unpack[Options]
     ) -> None:
-        super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(opt, **options)
         self.steps, self.reduction = steps, reduction
         self.held = State(0, "accumulated", np.int64)  # pieces since the last step
         self._weight = State(0, "accumulated_weight", np.float64)
@@ -104,7 +98,7 @@ class AccumulatingOptimizer(Wrapper, checks={"steps": count, "reduction": check_
 
     def _share(self, step: Step, g: Any, variable: Variable) -> Array:
         # Dividing before adding keeps a mean of finite gradients finite.
-        values = entries(g).numpy().astype(working_dtype(variable), copy=False)
+        values = entries(g).numpy().astype(np.promote_types(variable.dtype, "f4"), copy=False)
         return (values / self.steps if self.reduction == "mean" else values) * step.weight
 
     def _hold(self, step: Step, pairs: list[Pair]) -> None:
@@ -134,11 +128,9 @@ class AccumulatingOptimizer(Wrapper, checks={"steps": count, "reduction": check_
             step.set(listed, np.zeros(shape[:1], bool), rows)
         self._count(step, 0, 0.0, 0, 0.0)
 
-    def _count(self, step: Step, held: int, weight: float, losses: int, loss: float) -> None:
-        step.note(self.held, held)
-        step.note(self._weight, weight)
-        step.note(self._losses, losses)
-        step.note(self._loss, loss)
+    def _count(self, step: Step, *counts: float) -> None:
+        for state, value in zip((self.held, self._weight, self._losses, self._loss), counts):
+            step.note(state, value)
 
     def _sums(self) -> Iterator[tuple[Variable, Variable, Variable, Array | None]]:
         """Each variable that has a sum waiting, its two slots, and its rows, or None for all."""

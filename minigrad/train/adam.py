@@ -1,12 +1,13 @@
 """Adam and its relatives."""
 
 import math
+from typing import Unpack
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.settings import Schedule, fraction, non_negative
-from .optimizer import Clip, OnNonfinite, Optimizer, Slots
+from .optimizer import Optimizer, Options, Slots
 
 
 class AdamOptimizer(
@@ -16,7 +17,7 @@ class AdamOptimizer(
 
     A sparse gradient gives exactly the dense step: every row decays and moves.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `beta1`, `beta2`: the share of the average gradient, and square, that is kept at a step.
     - `epsilon`: added to the divisor, so that it is never zero.
 
@@ -35,11 +36,9 @@ class AdamOptimizer(
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
         self.beta1, self.beta2, self.epsilon = beta1, beta2, epsilon
 
     def initial_slots(self) -> dict[str, float]:
@@ -57,9 +56,8 @@ class AdamOptimizer(
 class LazyAdamOptimizer(AdamOptimizer):
     """Adam that leaves alone the rows a sparse gradient does not list, so big tables are cheap.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
-    - `beta1`, `beta2`: the share of the average gradient, and square, that is kept at a step.
-    - `epsilon`: added to the divisor, so that it is never zero.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
+    - `beta1`, `beta2`, `epsilon`: as for `AdamOptimizer`.
 
     ```python
     table = mg.Variable([[1.0], [1.0]])
@@ -74,7 +72,7 @@ class LazyAdamOptimizer(AdamOptimizer):
 class AdamaxOptimizer(AdamOptimizer):
     """Adam with a fading maximum in place of the root mean square. (Kingma and Ba, 2015)
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `beta1`, `beta2`: the share of the average gradient, and the maximum, that is kept at a step.
     - `epsilon`: added to the divisor, so that it is never zero.
 
@@ -97,10 +95,9 @@ class AdamaxOptimizer(AdamOptimizer):
 class AdamWOptimizer(AdamOptimizer, checks={"weight_decay": non_negative}):
     """Shrinks the weights, then takes Adam's step. Clipping never touches the decay.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `weight_decay`: each step takes `learning_rate` times this share off the weights.
-    - `beta1`, `beta2`: the share of the average gradient, and square, that is kept at a step.
-    - `epsilon`: added to the divisor, so that it is never zero.
+    - `beta1`, `beta2`, `epsilon`: as for `AdamOptimizer`.
 
     ```python
     w = mg.Variable(1.0)
@@ -118,11 +115,9 @@ class AdamWOptimizer(AdamOptimizer, checks={"weight_decay": non_negative}):
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, beta1, beta2, epsilon, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, beta1, beta2, epsilon, **options)
         self.weight_decay = weight_decay
 
     def update(self, w: Array, g: Array, slots: Slots, rate: float) -> tuple[Array, Slots]:

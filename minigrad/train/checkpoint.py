@@ -4,13 +4,14 @@ import os
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..core.settings import warn
 from ..core.state import History, all_or_nothing, find_state
-from ..core.variable import Variable, Write, in_order_made
+from ..core.variable import Variable, Write
 from ..files import replacing
 from .memory import MASTER, SlotsWrite, by_name, layers, new_slots, own_state
 from .optimizer import Optimizer
@@ -52,9 +53,7 @@ class Saver:
         self._given = dict(variables) if isinstance(variables, Mapping) else listed
         outermost = [optimizer] if isinstance(optimizer, Optimizer) else list(optimizer or [])
         every = [each for top in outermost for each in layers(check_optimizer(top, "optimizer"))]
-        self._optimizers = {
-            f"optimizers/{i}/{type(each).__name__}": each for i, each in enumerate(every)
-        }
+        self._optimizers = {f"optimizers/{i}/{type(o).__name__}": o for i, o in enumerate(every)}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one .npz file at exactly `path`. If this is cut short, the old file stays whole."""
@@ -76,6 +75,9 @@ class Saver:
                     "saved. Rename that variable, or give Saver a dict with other keys."
                 )
             arrays[key] = variable.numpy()
+        for variable, name in names.items() if self._optimizers else ():
+            if "window" in variable._undo:
+                arrays[f"before_window/{name}"] = variable._undo["window"]
         with replacing(path) as file:
             np.savez(file, **arrays, **{FORMAT_KEY: FORMAT_VERSION})  # type: ignore[arg-type]
 
@@ -87,6 +89,7 @@ class Saver:
         arrays, version = _read(path)
         names, listed = self._entries(version)
         entries = dict(listed)
+        held = {v: arrays.pop(f"before_window/{name}", None) for v, name in names.items()}
         changes: list[Write | SlotsWrite] = []
         for prefix, optimizer in self._optimizers.items():
             slots = _slots_in(arrays, prefix, optimizer, names)
@@ -105,12 +108,14 @@ class Saver:
         for key, variable in entries.items():
             value = arrays[key].astype(variable.dtype, copy=False)
             changes.append(Write(variable, value if value.ndim else value[()]))
-        all_or_nothing([change.commit for change in changes])
+        undo = {v: {} if value is None else {"window": value} for v, value in held.items()}
+        again = [partial(setattr, variable, "_undo", value) for variable, value in undo.items()]
+        all_or_nothing([change.commit for change in changes] + again)
 
     def _variables(self, version: int) -> dict[str, Variable]:
         if isinstance(self._given, dict):
             return self._given
-        return by_name(in_order_made(self._given) if version >= 3 else self._given)
+        return by_name(sorted(self._given, key=lambda v: v._born) if version >= 3 else self._given)
 
     def _entries(self, version: int) -> tuple[dict[Variable, str], list[tuple[str, Variable]]]:
         """Each variable's name, and the key of everything but the slots."""

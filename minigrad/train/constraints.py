@@ -95,7 +95,7 @@ def _no_derivative(g: object, result: object, weights: object) -> NoReturn:
 
 
 def check_axis(constraint: Any, gradient: Any, variable: Variable) -> None:
-    is_table = isinstance(gradient, IndexedSlices) and variable.ndim > 1
+    is_table = (isinstance(gradient, IndexedSlices) or variable._by_rows) and variable.ndim > 1
     if is_table and isinstance(constraint, MaxNorm) and isinstance(constraint.axis, _Unchosen):
         raise ValueError(
             f"'{variable.name}' is read by rows, but MaxNorm's default would limit its columns. "

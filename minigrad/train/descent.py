@@ -1,14 +1,16 @@
 """Optimizers whose step grows with the gradient."""
 
+from typing import Unpack
+
 from ..core.arrays import Array
 from ..core.settings import Schedule, non_negative
-from .optimizer import Clip, OnNonfinite, Optimizer, Slots
+from .optimizer import Optimizer, Options, Slots
 
 
 class GradientDescentOptimizer(Optimizer):
     """Steps against the gradient.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
 
     ```python
     w = mg.Variable(1.0)
@@ -26,7 +28,7 @@ class GradientDescentOptimizer(Optimizer):
 class MomentumOptimizer(Optimizer, checks={"momentum": non_negative}):
     """Steps against a fading sum of past gradients.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `momentum`: the share of the sum that is kept at a step.
     - `use_nesterov`: whether to look one step ahead.
 
@@ -45,11 +47,9 @@ class MomentumOptimizer(Optimizer, checks={"momentum": non_negative}):
         learning_rate: Schedule,
         momentum: float = 0.9,
         use_nesterov: bool = False,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
         self.momentum, self.use_nesterov = momentum, use_nesterov
 
     def initial_slots(self) -> dict[str, float]:
@@ -64,7 +64,7 @@ class MomentumOptimizer(Optimizer, checks={"momentum": non_negative}):
 class NesterovOptimizer(MomentumOptimizer):
     """`MomentumOptimizer` with `use_nesterov=True`.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `momentum`: the share of the sum that is kept at a step.
 
     ```python
@@ -75,13 +75,6 @@ class NesterovOptimizer(MomentumOptimizer):
     """
 
     def __init__(
-        self,
-        learning_rate: Schedule,
-        momentum: float = 0.9,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        self, learning_rate: Schedule, momentum: float = 0.9, **options: Unpack[Options]
     ) -> None:
-        super().__init__(
-            learning_rate, momentum, use_nesterov=True, clip=clip, on_nonfinite=on_nonfinite
-        )
+        super().__init__(learning_rate, momentum, use_nesterov=True, **options)

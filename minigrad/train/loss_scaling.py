@@ -1,6 +1,7 @@
 """Dynamic loss scaling, which keeps small float16 gradients from rounding to zero."""
 
 from collections.abc import Iterable
+from typing import Unpack
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from ..core.graph import variables_to_train
 from ..core.settings import count, positive
 from ..core.tensor import Tensor
 from ..core.variable import State, Variable
-from .optimizer import Clip, Optimizer
-from .step import OnNonfinite, Step
+from .optimizer import Optimizer, Options
+from .step import Step
 from .wrapper import Wrapper
 
 
@@ -25,7 +26,7 @@ class LossScaleOptimizer(Wrapper, checks={"growth_interval": count}):
     - `opt`: the optimizer that takes the step, with any other wrappers already around it.
     - `initial_scale`: what `scale` starts from.
     - `growth_interval`: the number of good steps after which it is doubled.
-    - `clip`, `on_nonfinite`: as for any optimizer. `on_nonfinite`, by default that of `opt`,
+    - `options`: `clip` and `on_nonfinite`. The second, by default that of `opt`,
       applies to a gradient only at a scale of 1, where the scale is not to blame.
 
     ```python
@@ -44,11 +45,9 @@ class LossScaleOptimizer(Wrapper, checks={"growth_interval": count}):
         opt: Optimizer,
         initial_scale: float = 2.0**15,
         growth_interval: int = 2000,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite | None = None,
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(opt, **options)
         self.growth_interval = growth_interval
         self.scale = State(positive(initial_scale, "initial_scale"), "loss_scale", np.float64)
         self._good_steps = State(0, "good_steps", np.int64)
@@ -66,7 +65,7 @@ class LossScaleOptimizer(Wrapper, checks={"growth_interval": count}):
         if step.nonfinite and float(self.scale) > 1:
             step.excuse()
             step.on_refusal.append(self._halve)
-        return super().collect(step, [] if step.refused else pairs)
+        return super().collect(step, step.pairs)
 
     def _halve(self, step: Step) -> None:
         step.set(self.scale, max(1, float(self.scale) / 2))

@@ -63,14 +63,9 @@ def by_name(variables: Iterable[Variable]) -> dict[str, Variable]:
     return named
 
 
-def working_dtype(variable: Variable) -> np.dtype:
-    """float16 has too few digits for running averages, so its updates are worked in float32."""
-    return SINGLE if variable.dtype == HALF else variable.dtype
-
-
 def new_slots(optimizer: Owner, variable: Variable) -> dict[str, Variable]:
     """The slots that `variable` starts with. The optimizer does not have them yet."""
-    w = variable.numpy().astype(working_dtype(variable), copy=False)
+    w = variable.numpy().astype(SINGLE if variable.dtype == HALF else variable.dtype, copy=False)
     has_master = w.dtype != variable.dtype and not optimizer._inner
     starts = optimizer.create_slots(w) | ({MASTER: w} if has_master else {})
     return {

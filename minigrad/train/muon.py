@@ -1,13 +1,14 @@
 """Muon: a step that stretches every direction of a matrix about equally."""
 
 import math
+from typing import Unpack
 
 from ..clipping.inputs import Gradient
 from ..core.arrays import Array
 from ..core.settings import Schedule, fraction, non_negative
 from ..core.variable import Variable
 from ..ops.reductions import norm
-from .optimizer import Clip, OnNonfinite, Optimizer, Slots
+from .optimizer import Optimizer, Options, Slots
 from .step import Step
 
 
@@ -34,7 +35,7 @@ class MuonOptimizer(Optimizer, checks={"momentum": fraction, "weight_decay": non
     - `momentum`: The decay of the gradient's running average.
     - `use_nesterov`: Whether to mix the newest gradient into that average a second time.
     - `weight_decay`: Each step first shrinks the weights by this share, times the rate.
-    - `clip`, `on_nonfinite`: As for any `Optimizer`.
+    - `options`: `clip` and `on_nonfinite`, as for any `Optimizer`.
 
     ```python
     W = mg.Variable(np.zeros((2, 2)))
@@ -49,11 +50,9 @@ class MuonOptimizer(Optimizer, checks={"momentum": fraction, "weight_decay": non
         momentum: float = 0.95,
         use_nesterov: bool = True,
         weight_decay: float = 0.0,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
         self.momentum, self.use_nesterov, self.weight_decay = momentum, use_nesterov, weight_decay
 
     def initial_slots(self) -> dict[str, float]:

@@ -4,7 +4,7 @@ A step is first only planned, in a `Step` (step.py), which checks each change an
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
@@ -23,6 +23,15 @@ from .step import OnNonfinite, Step, check_on_nonfinite
 from .updating import forget_promises, run_rule
 
 Clip = ClipperLike | None
+
+
+class Options(TypedDict, total=False):
+    """What every optimizer's constructor passes on to that of `Optimizer`."""
+
+    clip: Clip
+    on_nonfinite: OnNonfinite
+
+
 CHECKS: dict[str, Any] = {
     "learning_rate": check_schedule,
     "clip": lambda clip, name: None if clip is None else as_clipper(clip),
@@ -30,7 +39,7 @@ CHECKS: dict[str, Any] = {
 }
 
 
-@habits.explains(habits.OF_OPTIMIZERS)
+@habits.explains(habits.OF_OPTIMIZERS)  # only gives clear errors for PyTorch's spellings
 class Optimizer(HasSettings, checks=CHECKS):  # a setting is checked whenever it is set
     """The base of all optimizers. A subclass names its slots and writes `update`.
 
@@ -125,7 +134,7 @@ class Optimizer(HasSettings, checks=CHECKS):  # a setting is checked whenever it
 
         - `pairs`: `(gradient, variable)` for each variable.
         - `global_step`: a counter of yours, which gains 1 if the step is taken.
-        - `weight`: how much these count among the gradients that are accumulated, such as the
+        - `weight`: how much these count beside other pieces, if a wrapper accumulates: usually the
           number of tokens that their loss is the mean of. With 0 they count for nothing.
         - `loss`: the loss that they came from, for a wrapper that judges by it.
         """
@@ -133,7 +142,7 @@ class Optimizer(HasSettings, checks=CHECKS):  # a setting is checked whenever it
         pairs = self.collect(step, step.pairs)
         if pairs and self.accepts(step, pairs):
             self.plan_step(step, step.clip(self.clip, pairs))  # run our clipper, if we have one
-        return step.commit()  # only now is anything changed: all of it, or none if refused
+        return step.commit()  # only now do the weights change: all of them, or none
 
     def collect(self, step: Step, pairs: list[Pair]) -> list[Pair]:
         """Returns the `pairs` that `step` should use. An accumulator gives [] while it waits."""
@@ -178,10 +187,10 @@ class Optimizer(HasSettings, checks=CHECKS):  # a setting is checked whenever it
         """Returns all that is remembered, by name and read-only: counts, slots, clippers' state."""
         return snapshot(self)
 
-    def _note_refusal(self, pairs: list[Pair]) -> None:
+    def _note_refusal(self, pairs: list[Pair]) -> None:  # so that a log shows a skipped spike
         if self.clip is not None:
             self.clip._note_refusal(pairs)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        forget_promises(cls)
+        forget_promises(cls)  # a new `update` inherits neither `lazy` nor `entrywise`

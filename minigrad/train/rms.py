@@ -1,17 +1,19 @@
 """Optimizers that divide each entry's step by the size of its past gradients."""
 
+from typing import Unpack
+
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.has_settings import fixed
 from ..core.settings import Schedule, fraction, non_negative, positive
-from .optimizer import Clip, OnNonfinite, Optimizer, Slots
+from .optimizer import Optimizer, Options, Slots
 
 
 class AdagradOptimizer(Optimizer, checks={"start": fixed}):
     """Divides by the root of the sum of all past squares, so steps only ever shrink.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `initial_accumulator_value`: what that sum starts from.
 
     ```python
@@ -27,11 +29,9 @@ class AdagradOptimizer(Optimizer, checks={"start": fixed}):
         self,
         learning_rate: Schedule,
         initial_accumulator_value: float = 0.1,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
         self.start = positive(initial_accumulator_value, "initial_accumulator_value")
 
     def initial_slots(self) -> dict[str, float]:
@@ -47,7 +47,7 @@ class RMSPropOptimizer(
 ):
     """Divides by the root of a moving average of squares, which starts from 1.
 
-    - `learning_rate`, `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `learning_rate`, and `clip` and `on_nonfinite` in `options`: as for any `Optimizer`.
     - `decay`: the share of that average that is kept at a step.
     - `momentum`: the share of the last step that is taken again.
     - `epsilon`: added under the root, so that it is never zero.
@@ -67,11 +67,9 @@ class RMSPropOptimizer(
         decay: float = 0.9,
         momentum: float = 0.0,
         epsilon: float = 1e-10,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
         self.decay, self.momentum, self.epsilon = decay, momentum, epsilon
 
     def initial_slots(self) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """An optimizer that refuses a step which looks nothing like the recent ones."""
 
 import math
+from typing import Unpack
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..clipping.measured import norm_of
 from ..core.settings import count, positive
 from ..core.state import History
 from ..core.variable import State
-from .optimizer import Clip, OnNonfinite, Optimizer
+from .optimizer import Optimizer, Options
 from .step import Step
 from .wrapper import Wrapper
 
@@ -31,8 +32,7 @@ class SkipStepOptimizer(Wrapper, checks={"window": _window, "sigma": positive}):
     - `opt`: The optimizer that takes the steps.
     - `window`: How many recent values to keep. Nothing is judged until half as many were seen.
     - `sigma`: How many standard deviations above their mean a value may be.
-    - `clip`: A clipper, run on the steps that are taken, before the one of `opt`.
-    - `on_nonfinite`: What to do about a gradient with NaN or infinity. By default, as `opt` does.
+    - `options`: `clip`, and `on_nonfinite`, which is by default that of `opt`.
 
     ```python
     w = mg.Variable(0.0)
@@ -43,15 +43,9 @@ class SkipStepOptimizer(Wrapper, checks={"window": _window, "sigma": positive}):
     """
 
     def __init__(
-        self,
-        opt: Optimizer,
-        window: int = 128,
-        sigma: float = 6,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite | None = None,
+        self, opt: Optimizer, window: int = 128, sigma: float = 6, **options: Unpack[Options]
     ) -> None:
-        super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(opt, **options)
         self.window, self.sigma = window, sigma
         self.norms = History([], "recent_norms", np.float64)
         self.losses = History([], "recent_losses", np.float64)

@@ -7,15 +7,17 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ..clipping.clipper import Clipper, check_proposal
+from ..clipping.clipper import Clipper, propose_in_step
+from ..clipping.combine import widen_gradient
 from ..clipping.inputs import Pair, as_pairs, entries
 from ..clipping.measured import Measured, is_measured, norm_of
 from ..core.arrays import Array, values_of
 from ..core.graph import CUTS_THE_GRAPH
+from ..core.moved import settle
 from ..core.settings import check_counter, non_negative
 from ..core.state import all_or_nothing, checked
 from ..core.tensor import Tensor
-from ..core.variable import Variable, Write, undo_forward_passes
+from ..core.variable import Variable, Write
 from ..ops.checks import NonFiniteError, describe_nonfinite
 from .constraints import check_axis, constrain
 from .memory import Owner, Slot, SlotsWrite, layers, new_slots
@@ -53,6 +55,7 @@ class Step:
         self._forget()
         given = [] if self.flushing else _checked_pairs(pairs)
         self.pairs = self.measure(given if self.weight else [])  # a mean of nothing is 0 / 0
+        self._given, self._piece = given, self._raw
 
     def _forget(self) -> None:
         self._taken = False
@@ -76,16 +79,14 @@ class Step:
 
     def excuse(self) -> None:
         """Refuse this step for its NaN or infinity, whatever `on_nonfinite` says, and quietly."""
-        self._on_nonfinite = "skip"
+        self._on_nonfinite, self.pairs = "skip", []
 
     def clip(self, clipper: Clipper | None, pairs: list[Pair]) -> list[Pair]:
         """The pairs that `clipper` proposes. Its report and state change only with the step."""
         self._taken = True  # only a step that was accepted comes this far
         if clipper is None:
             return pairs
-        proposal, others = clipper.propose(pairs), set(self._written)
-        check_proposal(proposal, self._written)
-        clipper._written |= self._written - others
+        proposal = propose_in_step(clipper, pairs, self._written)
         self._other_changes.insert(0, partial(clipper.commit, proposal))  # the first report stays
         if is_measured(proposal.pairs):
             return proposal.pairs
@@ -134,16 +135,18 @@ class Step:
         if self._taken:
             counters = [layer.iterations for layer in layers(self._optimizer)]
             counters += [] if self._global_step is None else [self._global_step]
-            self._state += [Write(count, count.numpy() + 1) for count in counters]
+            self._state += [Write(count, count.dtype.type(count.item() + 1)) for count in counters]
         self._make_changes(dropped=not (self._taken or self.waiting))
         return self._taken
 
     def _make_changes(self, dropped: bool) -> None:
         if dropped and self._raw:
             self._optimizer._note_refusal(self._raw)
-            self._state += undo_forward_passes(variable for _, variable in self._raw)
-        writes: list[SlotsWrite | Write]
-        writes = [*self._new_slots.values(), *self._weights.values(), *self._state]
+        whole = self.pairs or self._raw is not self._piece  # else only this piece is at stake
+        window = "taken" if self._taken else "dropped" if dropped and whole else "open"
+        variables = [variable for _, variable in [*self._given, *self._raw]]
+        self._other_changes += settle(variables, bool(self.pairs) or self.flushing, window)
+        writes: list[Any] = [*self._new_slots.values(), *self._weights.values(), *self._state]
         all_or_nothing([write.commit for write in writes] + self._other_changes)
 
     def _overflow(self) -> str:
@@ -189,7 +192,7 @@ def _checked_pairs(pairs: Iterable[Pair]) -> list[Pair]:
             f"every gradient is None: the loss does not depend on {[v.name for _, v in listed]}. "
             + CUTS_THE_GRAPH
         )
-    return [pair for pair in listed if pair[0] is not None]
+    return [(widen_gradient(g), variable) for g, variable in listed if g is not None]
 
 
 def _nonfinite_gradient(pairs: list[Pair]) -> str:

@@ -1,6 +1,7 @@
 """Relatives of Adam that shorten a step when the gradient has outgrown their memory of it."""
 
 import math
+from typing import Unpack
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..core.arrays import Array
 from ..core.has_settings import Check, fixed
 from ..core.settings import Schedule, fraction, non_negative, positive
 from .adam import AdamWOptimizer
-from .optimizer import Clip, OnNonfinite, Optimizer, Slots
+from .optimizer import Optimizer, Options, Slots
 
 
 def rms(x: Array) -> float:
@@ -22,11 +23,9 @@ class StableAdamWOptimizer(AdamWOptimizer):
     Where the RMS of g / √v is above 1, that tensor's rate is divided by it, for the decay too.
 
     - `learning_rate`: The rate while `v` is up to date.
-    - `weight_decay`: Each step first shrinks the weights by this share, times the rate.
-    - `beta1`: The decay of `m`, the running average of the gradient.
-    - `beta2`: The decay of `v`, the running average of its square.
+    - `weight_decay`, `beta1`, `beta2`: As for `AdamWOptimizer`.
     - `epsilon`: Keeps both divisors above zero.
-    - `clip`, `on_nonfinite`: As for any `Optimizer`.
+    - `options`: `clip` and `on_nonfinite`, as for any `Optimizer`.
 
     ```python
     def last_step(optimizer):
@@ -48,13 +47,9 @@ class StableAdamWOptimizer(AdamWOptimizer):
         beta1: float = 0.9,
         beta2: float = 0.99,
         epsilon: float = 1e-6,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(
-            learning_rate, weight_decay, beta1, beta2, epsilon, clip=clip, on_nonfinite=on_nonfinite
-        )
+        super().__init__(learning_rate, weight_decay, beta1, beta2, epsilon, **options)
 
     def update(self, w: Array, g: Array, slots: Slots, rate: float) -> tuple[Array, Slots]:
         t = int(self.iterations) + 1
@@ -86,7 +81,7 @@ class AdafactorOptimizer(Optimizer, checks=ADAFACTOR_CHECKS):
     - `decay_rate`: At step t, v decays by 1 − t^−decay_rate, so its memory grows with the run.
     - `min_scale`: Stands in for the weights' RMS when that is smaller, so that zeros can move.
     - `epsilon`: Added to each squared gradient.
-    - `clip`, `on_nonfinite`: As for any `Optimizer`.
+    - `options`: `clip` and `on_nonfinite`, as for any `Optimizer`.
 
     ```python
     W, optimizer = mg.Variable(np.full((30, 20), 2.0)), mg.train.AdafactorOptimizer(0.01)
@@ -104,11 +99,9 @@ class AdafactorOptimizer(Optimizer, checks=ADAFACTOR_CHECKS):
         decay_rate: float = 0.8,
         min_scale: float = 1e-3,
         epsilon: float = 1e-30,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
         self.max_rms, self.momentum = max_rms, fraction(momentum, "momentum")
         self.decay_rate, self.min_scale, self.epsilon = decay_rate, min_scale, epsilon
 

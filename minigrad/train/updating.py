@@ -13,6 +13,7 @@ from ..core.variable import Variable, Write
 from .memory import MASTER, Slots
 
 Rule = Callable[[Array, Array, Slots], tuple[Array, Slots]]
+Kept = Mapping[str, Variable]
 
 
 def forget_promises(kind: type) -> None:
@@ -23,12 +24,7 @@ def forget_promises(kind: type) -> None:
 
 
 def run_rule(
-    rule: Rule,
-    gradient: Gradient,
-    variable: Variable,
-    slots: Mapping[str, Variable],
-    lazy: bool,
-    entrywise: bool,
+    rule: Rule, gradient: Gradient, variable: Variable, slots: Kept, lazy: bool, entrywise: bool
 ) -> list[Write]:
     """The change to `variable`, and then those to its slots."""
     rows, alike = None, all(slot.shape == variable.shape for slot in slots.values())

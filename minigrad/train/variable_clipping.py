@@ -1,6 +1,7 @@
 """An optimizer that clips the variables, not their gradients."""
 
 from collections.abc import Mapping
+from typing import Unpack
 
 from ..clipping.inputs import Pair
 from ..core.arrays import Axes, to_axes
@@ -8,8 +9,8 @@ from ..core.indexed_slices import IndexedSlices
 from ..core.settings import check_threshold, warn
 from ..core.variable import Variable
 from .constraints import MaxNorm, works_row_by_row
-from .optimizer import Clip, Optimizer
-from .step import OnNonfinite, Step
+from .optimizer import Optimizer, Options
+from .step import Step
 from .wrapper import Wrapper
 
 
@@ -21,7 +22,7 @@ class VariableClippingOptimizer(Wrapper, checks={"max_norm": check_threshold}):
     - `opt`: the optimizer that takes the step. The slots and the step count are its own.
     - `vars_to_clip_dims`: for each variable, the axes of its norm. `{table: [1]}` limits each row.
     - `max_norm`: the most that each of those norms may be.
-    - `clip`, `on_nonfinite`: as for any optimizer. By default, `on_nonfinite` is that of `opt`.
+    - `options`: `clip`, and `on_nonfinite`, which is by default that of `opt`.
 
     ```python
     table = mg.Variable([[0.0, 0.0]])
@@ -36,11 +37,9 @@ class VariableClippingOptimizer(Wrapper, checks={"max_norm": check_threshold}):
         opt: Optimizer,
         vars_to_clip_dims: Mapping[Variable, Axes],
         max_norm: float,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite | None = None,
+        **options: Unpack[Options],
     ) -> None:
-        super().__init__(opt, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(opt, **options)
         self.max_norm = max_norm
         if not isinstance(vars_to_clip_dims, Mapping) or not all(
             isinstance(variable, Variable) for variable in vars_to_clip_dims

@@ -119,7 +119,5 @@ def check_optimizer(opt: Optimizer, name: str) -> Optimizer:
 
 def decides_the_step(optimizer: Optimizer) -> bool:
     """Does it scale, hold back or decline whole steps, so that it cannot serve part of a model?"""
-    if not isinstance(optimizer, Wrapper):
-        return False
-    kind = type(optimizer)
-    return kind.outermost or (kind.collect, kind.accepts) != (Wrapper.collect, Wrapper.accepts)
+    kind, plain = type(optimizer), (Wrapper.collect, Wrapper.accepts)
+    return isinstance(optimizer, Wrapper) and (kind.collect, kind.accepts) != plain

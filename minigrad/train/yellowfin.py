@@ -1,7 +1,7 @@
 """YellowFin: momentum that tunes its own learning rate, momentum and clipping threshold."""
 
 import math
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.settings import Schedule, count, fraction, optional_limit, positive, value_at
 from ..core.variable import State
 from ..ops.reductions import euclidean
-from .optimizer import Clip, OnNonfinite, Optimizer, Slots, Step
+from .optimizer import Optimizer, Options, Slots, Step
 
 EPSILON = 1e-6
 AVERAGES = ("log_h_min", "log_h_max", "square", "norm", "distance")
@@ -29,7 +29,7 @@ class YFOptimizer(Optimizer, checks={"clip_thresh": optional_limit, "beta": frac
     - `clip_thresh`: a further limit on the global norm, or None.
     - `beta`: the share of each of the tuner's averages that is kept at a step.
     - `curv_win_width`: the number of recent norms that give the range of curvatures.
-    - `clip`, `on_nonfinite`: as for any `Optimizer`.
+    - `options`: `clip` and `on_nonfinite`, as for any `Optimizer`.
 
     ```python
     w, optimizer = mg.Variable(0.0), mg.train.YFOptimizer()
@@ -49,20 +49,16 @@ class YFOptimizer(Optimizer, checks={"clip_thresh": optional_limit, "beta": frac
         clip_thresh: float | None = None,
         beta: float = 0.999,
         curv_win_width: int = 20,
-        *,
-        clip: Clip = None,
-        on_nonfinite: OnNonfinite = "raise",
+        **options: Unpack[Options],
     ) -> None:
         self._full_rate = positive(_after_warmup(learning_rate), "learning_rate")
         first = value_at(learning_rate, 0, "learning_rate")
-        start: dict[str, Any] = dict.fromkeys(
-            [*AVERAGES, "threshold", "raw_norm", "clipped_norm"], 0
-        )
+        start: Slots = dict.fromkeys([*AVERAGES, "threshold", "raw_norm", "clipped_norm"], 0)
         start |= {"rate": first, "momentum": fraction(momentum, "momentum")}
         start["window"] = np.zeros(count(curv_win_width, "curv_win_width"))
         self._tuner = {k: State(v, f"YellowFin/{k}", np.float64) for k, v in start.items()}
         self._schedule, self.clip_thresh, self.beta = learning_rate, clip_thresh, beta
-        super().__init__(learning_rate, clip=clip, on_nonfinite=on_nonfinite)
+        super().__init__(learning_rate, **options)
 
     @property
     def learning_rate(self) -> Any:
@@ -114,9 +110,8 @@ class YFOptimizer(Optimizer, checks={"clip_thresh": optional_limit, "beta": frac
         threshold = self.threshold
 
         # The tuner sees a loosely clipped gradient, so that the threshold is able to grow.
-        pairs, loose, *_ = limit_global_norm(
-            pairs, min(self.clip_thresh or math.inf, 10 * threshold)
-        )
+        limit = min(self.clip_thresh or math.inf, 10 * threshold)
+        pairs, loose, *_ = limit_global_norm(pairs, limit)
         mean_gradient = self._average_gradients(step, pairs)
         h_min, h_max, variance, distance = self._measure(state, loose.clipped_norm, mean_gradient)
         if n:

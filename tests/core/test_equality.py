@@ -63,9 +63,15 @@ def test_lists_and_dicts_find_a_variable_by_identity():
     others = [None, "text", mg.Variable([0.0, 0.0]), mg.Variable(np.zeros(3)), mg.Variable(1)]
     for x in (mg.Variable(2.0), mg.Variable([0.0, 0.0]), mg.Variable(np.ones((5, 7)))):
         assert x not in others and [*others, x].index(x) == len(others)
-        assert x == x and x != others[2] and not x != x  # noqa: SIM202
+        assert x == x and x != others[3] and not x != x  # noqa: SIM202
     a, b = mg.Variable(1.0), mg.Variable(1.0)
     assert {a: 1, b: 2}[b] == 2 and len({a, b, a}) == 2
+
+
+def test_whether_weights_have_moved_is_not_answered_by_identity():
+    w = mg.Variable([1.0, 2.0])
+    with pytest.raises(ValueError, match="`is`"):
+        bool(w != copy.deepcopy(w))
 
 
 @both_operators

@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -84,7 +85,7 @@ def test_fine_tuning_a_folder_logs_for_diagnose_and_saves_for_transformers(tiny,
     assert diagnose("gpt2.jsonl").status == "ok"
     ids = np.array([assert_agrees("tiny").tokenizer.encode(TEXT).ids[:16]])
     assert assert_agrees("tuned").loss(ids) < gpt2.GPT2("tiny").loss(ids) - 1
-    assert capsys.readouterr().out.count("The gradient") == 2
+    assert capsys.readouterr().out.count("Once upon a time") == 2
 
 
 def test_a_run_that_blows_up_leaves_its_last_step_in_the_log(tiny, capsys):
@@ -117,6 +118,7 @@ def cut_short(name):
         (configured(activation_function="relu"), "activation_function"),
         (shutil.rmtree, "could not be fetched"),
         (lambda folder: (folder.parent / "text.txt").write_text(""), "fewer than two tokens"),
+        (lambda folder: zipfile.ZipFile(folder.parent / "text.txt", "w").close(), "not plain text"),
         (lambda folder: (folder.parent / "gpt2.jsonl").touch(), "exists already"),
     ],
 )

@@ -204,3 +204,10 @@ def attend_to(q, k, v, **options):
 def test_errors_name_the_cause(call, words):
     with mg.VariableStore(), pytest.raises((TypeError, ValueError), match=words):
         call()
+
+
+def test_a_cap_or_a_limit_can_be_learned():
+    x = draw(3, 2)
+    assert_derivatives(mg.nn.soft_cap, x, 0.7)
+    assert_derivatives(lambda cap: mg.nn.attention(x, x, x, soft_cap=cap), 0.7)
+    assert_derivatives(lambda limit: mg.nn.saturation_loss(x, limit), 0.3)

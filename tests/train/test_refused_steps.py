@@ -1,5 +1,7 @@
 """A step that is skipped or refused shows in the reports, and leaves no mark on the model."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -118,6 +120,56 @@ def test_batch_norms_statistics_move_with_the_step_or_not_at_all(options, pieces
     assert model.learn(optimizer, [1.0] * pieces) == twin.learn(twins, [1.0] * pieces)
     assert_same(model.values(), twin.values())
     assert (model.values() != before).any()
+
+
+@pytest.mark.parametrize(("factor", "weight"), [(np.nan, 1), (1.0, 0)])
+def test_a_piece_that_does_not_count_takes_back_its_own_statistics_alone(factor, weight):
+    model, optimizer = Normalised(), T.AccumulatingOptimizer(skipper(on_nonfinite="skip"), 4)
+    model.learn(optimizer, [1.0, 2.0])
+    before = model.values()
+    with np.errstate(all="ignore"):
+        assert not optimizer.minimize(factor * model.loss(1000.0), weight=weight)
+    assert_same(model.values(), before)
+    assert optimizer.flush() and (before != Normalised().values()).all()
+    assert_same(model.values(), before)
+
+
+def test_a_variable_that_was_left_out_of_steps_takes_no_statistics_back_to_the_start():
+    model, optimizer = Normalised(), T.SGDOptimizer(0.1, on_nonfinite="skip")
+    for _ in range(3):
+        optimizer.apply_gradients(optimizer.compute_gradients(model.loss(1.0))[1:])
+    before = model.values()
+    with np.errstate(all="ignore"):
+        model.learn(optimizer, [9.0], factor=np.nan)
+    assert_same(model.values(), before)
+
+
+@pytest.mark.parametrize("how", ["resumed", "copied"])
+def test_a_window_that_is_skipped_after_a_handover_still_takes_its_statistics_back(how, tmp_path):
+    def make():
+        model, optimizer = Normalised(), T.AccumulatingOptimizer(skipper(), 2)
+        return model, optimizer, T.Saver(model.store.variables, optimizer)
+
+    (model, optimizer, saver), fresh = make(), make()
+    model.learn(optimizer, [1.0, 1.2, 0.9, 1.1, 1.0, 0.8, 1.2, 1.1])
+    before = model.values()
+    model.learn(optimizer, [1000.0])
+    saver.save(tmp_path / "run.npz")
+    fresh[2].restore(tmp_path / "run.npz")
+    model, optimizer = fresh[:2] if how == "resumed" else copy.deepcopy((model, optimizer))
+    assert model.learn(optimizer, [1.0]) == [False]
+    assert_same(model.values(), before)
+
+
+def test_a_clipper_inside_a_function_keeps_to_the_step(tmp_path):
+    w, inside = mg.Variable(0.0), C.AutoClip(100)
+    optimizer = skipper(T.SGDOptimizer(1e20, clip=lambda pairs: inside(pairs)), on_nonfinite="skip")
+    taken = [optimizer.apply_gradients([(g, w)]) for g in (1e30, 1.0, 1.2, 0.9, 1.1, 500.0)]
+    assert taken == [False, True, True, True, True, False]
+    assert (len(inside.history), inside.report.raw_norm) == (4, 500)
+    with pytest.raises(ValueError, match="AutoClip/history"):
+        T.Saver(w, optimizer).save(tmp_path / "run.npz")
+    T.Saver([w, *inside.variables], optimizer).save(tmp_path / "run.npz")
 
 
 def test_only_the_refused_models_statistics_go_back():

@@ -104,3 +104,15 @@ def test_yellowfin_follows_a_schedule_that_starts_at_zero():
     for step, g in enumerate(normal(12)):
         steered.apply_gradients([(g, w)]), plain.apply_gradients([(g, w)])
         assert_close(steered.learning_rate, plain.learning_rate * schedule(step) / 0.3)
+
+
+def test_max_norm_needs_its_axis_on_a_table_that_is_the_output_layer_too():
+    table = mg.Variable(np.ones((3, 2)), constraint=T.MaxNorm(9))
+    with pytest.raises(ValueError, match="axis=1"):
+        T.SGDOptimizer(0.1).minimize((mg.gather(table, [0]) @ table.T).sum())
+
+
+def test_a_float16_gradient_is_not_rounded_again_by_the_clip():
+    w, optimizer = mg.Variable(f16([0, 0])), T.SGDOptimizer(1e4, clip=mg.clipping.GlobalNorm(1.0))
+    optimizer.apply_gradients([(f16([1e4, 1e-4]), w)])
+    assert_close(w, [-1e4, -1e-4], 1e-3)

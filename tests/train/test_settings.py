@@ -218,3 +218,12 @@ def test_attributes_of_ones_own_are_allowed():
 def test_a_threshold_of_zero_is_refused_with_the_way_to_turn_clipping_off(make):
     with pytest.raises(ValueError, match="nothing would train.*None"):
         make(0)
+
+
+def test_a_method_may_call_its_object_anything():
+    class Own(T.Optimizer):
+        def __init__(this):
+            super().__init__(0.1)
+            this.t = 3
+
+    assert Own().t == 3

@@ -61,7 +61,7 @@ class FastCharRNN(CharRNN):
 
     def states(self, inputs: Array, h: mg.Tensor | None = None) -> mg.Tensor:
         h = mg.zeros((inputs.shape[1], self.W.shape[0])) if h is None else h
-        return fused.rnn(mg.gather(self.W_in, inputs) + self.b, self.W, h, mg.relu, exact=True)
+        return fused.rnn(mg.gather(self.W_in, inputs) + self.b, self.W, h, mg.relu)
 
 
 @dataclass(frozen=True)

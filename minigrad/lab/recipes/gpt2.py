@@ -69,7 +69,7 @@ def fine_tune(
     ids, rng = np.array(model.tokenizer.encode(text).ids), np.random.default_rng(0)
     if len(ids) < 2:
         raise ValueError("the text has fewer than two tokens, so there is nothing to predict.")
-    length = min(len(ids), 65, model.config["n_positions"])
+    length = min(len(ids), 64 + 1, model.config["n_positions"])  # 64 inputs, and a last label
     windows = np.lib.stride_tricks.sliding_window_view(ids, length)
     schedule = mg.train.warmup_cosine(rate, steps // 10, steps, end=rate / 10)
     clipper, recorder = mg.clipping.GlobalNorm(clip), mg.summary.Recorder()
@@ -92,18 +92,23 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m minigrad.lab.recipes.gpt2", description=__doc__)
     parser.add_argument("text", nargs="?", type=Path, help="a text file to fine-tune on")
     parser.add_argument("--model", default=MODEL, help="a name, or a folder")
-    parser.add_argument("--prompt", default="The gradient", help="what the samples start with")
+    parser.add_argument("--prompt", default="Once upon a time", help="what the samples start with")
     parser.add_argument("--steps", type=int, default=30, help="each on 128 tokens")
     parser.add_argument("--rate", type=float, default=1e-4, help="the peak learning rate")
     parser.add_argument("--clip", type=float, default=1.0, help="the threshold, or inf for none")
     parser.add_argument("--log", type=Path, default=Path("gpt2.jsonl"), help="a new file")
     parser.add_argument("--save", type=Path, help="a new folder for the fine-tuned model")
     options = parser.parse_args(arguments)
+    if options.steps < 1 or not options.clip > 0 or (options.save and not options.text):
+        parser.error("--steps and --clip must be above 0 (inf is no clip), and --save needs a text")
     try:
         text = decoded(options.text.read_bytes()) if options.text else None
+        if text and (text.startswith("%PDF") or "\0" in text):
+            raise ValueError(f"'{options.text}' is not plain text. Save it as a .txt file.")
         for path in filter(None, [options.log, options.save] if options.text else []):
             if path.exists():
                 raise FileExistsError(f"'{path}' exists already. Move it, or give another name.")
+            path.parent.mkdir(parents=True, exist_ok=True)  # fail now, and not after the training
         model = GPT2(options.model)
         print(model.sample(options.prompt, 30, np.random.default_rng(0)))
         if text is not None:

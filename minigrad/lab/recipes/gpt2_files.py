@@ -87,8 +87,8 @@ def _found(source: str, name: str) -> Path:
     except Exception as error:  # whatever the client's HTTP library raises
         raise ConnectionError(
             f"{name} of '{source}' could not be fetched from the Hugging Face hub, and is not in "
-            "its cache. Check your network, or give a folder with config.json, tokenizer.json and "
-            f"model.safetensors. ({type(error).__name__})"
+            "its cache. Check your network and the name, or give a folder with config.json, "
+            f"tokenizer.json and model.safetensors. ({type(error).__name__})"
         ) from error
 
 
