@@ -5,5 +5,6 @@ Importing this package loads NumPy alone. Matplotlib and ipywidgets load when a 
 
 from minigrad.lab import style
 from minigrad.lab.explore import Choice, Play, Slider, explore, show
+from minigrad.lab.plotting import plot
 
-__all__ = ["Choice", "Play", "Slider", "explore", "show", "style"]
+__all__ = ["Choice", "Play", "Slider", "explore", "plot", "show", "style"]

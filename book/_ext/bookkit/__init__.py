@@ -16,6 +16,7 @@ preamble   the cell that says how to get the engine
 exercises  puts the exercises on their pages
 progress   lists them all, on a page of their own
 icons      cuts the icon font down
+cells      puts Run and Edit under each visible cell
 scripts    gives each page its scripts and style sheets
 runtime    fetches and publishes Python for the browser
 launch     offers Colab and Binder
@@ -41,6 +42,7 @@ PARTS = [
     "api",
     "exercises",
     "progress",
+    "cells",
     "scripts",
     "icons",
     "runtime",

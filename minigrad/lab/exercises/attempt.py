@@ -27,7 +27,8 @@ NO_MODULE = (
     "The page and the grader have NumPy, minigrad and Python's standard library, but no other "
     "package. Do without this one."
 )
-NO_PLOTS = "[{} does nothing here. Print your numbers, or open your work in Jupyter.]"
+NO_PLOTS = "[{} does nothing here. To draw, write: from minigrad.lab import plot]"
+NO_PLOT = "Import it first: from minigrad.lab import plot"
 
 
 class _NoKeyboard(io.StringIO):
@@ -62,14 +63,20 @@ class Attempt:
             sys.modules.update(theirs)
 
     def run(
-        self, name: str, code: str, module: str, output: TextIO, own: bool
+        self,
+        name: str,
+        code: str,
+        module: str,
+        output: TextIO,
+        own: bool,
+        compiled: Callable[[str, str], CodeType] = cells.compiled,
     ) -> BaseException | None:
         """Run a cell, and give what it raised. Only an `own` one is blamed for what it replaces."""
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
         self.sources.add(name)
         self.names["__name__"] = module
         sys.stdout = sys.stderr = output
-        replaced, error = self._guarded(lambda: exec(cells.compiled(code, name), self.names))
+        replaced, error = self._guarded(lambda: exec(compiled(code, name), self.names))
         self._replaced += replaced * own
         return error
 
@@ -102,6 +109,8 @@ class Attempt:
         """Through the student's cells alone, and short enough to read."""
         if isinstance(error, ModuleNotFoundError):
             error.__notes__ = [NO_MODULE]  # in place of Pyodide's advice to install it
+        if isinstance(error, NameError) and error.name == "plot":
+            error.__notes__ = [NO_PLOT]
         report = traceback.TracebackException.from_exception(error, compact=True)
         frames = [frame for frame in report.stack if frame.filename in self.sources]
         lines = list(dict.fromkeys(traceback.format_list([frame])[0] for frame in frames))

@@ -66,13 +66,13 @@ def _names(code: str) -> tuple[set[str], set[str]]:
         top = symtable.symtable(plain(code), "<cell>", "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return set(), set()
-    symbols = [s for table in _tables(top) for s in table.get_symbols() if s.is_global()]
+    symbols = [s for table in tables(top) for s in table.get_symbols() if s.is_global()]
     given = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
     given |= set(re.findall(r"(?m)^from \S+ import (\*)", code))
     return given, {s.get_name() for s in symbols if s.is_referenced()} - set(vars(builtins))
 
 
-def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+def tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
     yield table
     for child in table.get_children():
-        yield from _tables(child)
+        yield from tables(child)

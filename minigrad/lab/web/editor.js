@@ -20,9 +20,14 @@ globalThis.minigradEditor = (() => {
   }
 
   // `changed(code)` hears what the student types. `run` and `leave` answer Shift+Enter and Escape.
+  /**
+   * @param {HTMLTextAreaElement} area
+   * @param {{ changed: (code: string) => void, run: () => void, leave: () => void }} handlers
+   */
   return function editorOf(area, { changed, run, leave }) {
     const keys = element("p", { className: "mg-keys" });
-    let editor, marked;
+    let editor, marked, faulty;
+    area.parentElement.classList.add("mg-editor");
 
     // Tab indents only for someone who is editing. Anyone else is on their way through the page.
     function setEditing(now) {
@@ -31,7 +36,9 @@ globalThis.minigradEditor = (() => {
       keys.textContent = now ? "Esc leaves the editor · Shift+Enter runs" : "Tab moves on until you type";
     }
 
+    /** @param {number | null} [line] */
     function markLine(line) {
+      faulty = line; // the editor may be on its way
       if (marked) editor.removeLineClass(marked, "background", "mg-faulty");
       marked = line && editor?.addLineClass(line - 1, "background", "mg-faulty");
     }
@@ -56,6 +63,7 @@ globalThis.minigradEditor = (() => {
       });
       editor.getWrapperElement().after(keys);
       setEditing(false);
+      markLine(faulty);
       editor.on("change", (_, { origin }) => {
         editor.save();
         markLine();

@@ -38,6 +38,7 @@
     const remembered = verdict.appendChild(element("p", { className: "mg-standing" }));
     const said = verdict.appendChild(element("div"));
     const say = (part, text) => part.textContent === text || (part.textContent = text); // a screen reader hears each write
+    const output = minigradOutput(printed);
     const editor = minigradEditor(area, {
       changed: (code) => work.write(exercise, { code }),
       run: () => void attempt(""),
@@ -57,8 +58,8 @@
     }
 
     function clear() {
-      status.textContent = printed.textContent = "";
-      printed.hidden = true;
+      status.textContent = "";
+      output.clear();
       said.replaceChildren();
       editor.markLine();
       delete box.dataset.outcome;
@@ -73,10 +74,7 @@
 
     function listen(news) {
       if (news.status) status.textContent = news.status;
-      if (news.printed) {
-        printed.hidden = false;
-        printed.append(news.printed);
-      }
+      if (news.printed) output.print(news.printed);
     }
 
     async function attempt(check, code = work.ownCode(exercise)) {
@@ -99,6 +97,7 @@
       }
       setBusy(false);
       status.textContent = result.outcome === "ran" ? "Ran without error." : "";
+      output.draw(result.plots);
       if (!outdated) said.append(...explain(exercise, result));
       if (code === work.ownCode(exercise)) editor.markLine(result.line);
       box.dataset.outcome = result.outcome;

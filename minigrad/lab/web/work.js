@@ -125,7 +125,7 @@ globalThis.minigradWork = (() => {
   addEventListener("storage", ({ key }) => (key === null || key.startsWith("minigrad:")) && announce(true));
   addEventListener("pageshow", ({ persisted }) => persisted && announce(true)); // Back heard no events
   addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
-  const isUnsaved = () => exercises.some((exercise) => typeof unsaved.get(codeKey(exercise)) === "string");
+  const isUnsaved = (all = exercises) => all.some((exercise) => typeof unsaved.get(codeKey(exercise)) === "string");
 
   return {
     root, chapters, exercises, read, write, note, setNote, status, fingerprint, digest, isUnsaved,
