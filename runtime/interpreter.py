@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,9 +69,17 @@ class Interpreter:
         threading.Thread(target=self._read, daemon=True).start()
 
     def call(
-        self, name: str, *parameters: Any, lap: float = STARTING, seconds: float = STARTING
+        self,
+        name: str,
+        *parameters: Any,
+        lap: float = STARTING,
+        seconds: float = STARTING,
+        hear: Callable[[str], None] = lambda sent: None,
     ) -> Any:
-        """The function's result, within `seconds`. It must call `send` at least once a `lap`."""
+        """The function's result, within `seconds`. It must call `send` at least once a `lap`.
+
+        `hear` gets what it sends.
+        """
         assert self._process.stdin
         request = json.dumps({**self._setting, "name": name, "parameters": parameters})
         with contextlib.suppress(OSError, ValueError):  # if it has ended, reading says so
@@ -79,7 +87,7 @@ class Interpreter:
             self._process.stdin.flush()
         try:
             self._wait_until_running()
-            return self._result(lap, time.monotonic() + seconds)
+            return self._result(lap, time.monotonic() + seconds, hear)
         except BaseException:
             self.close()
             raise
@@ -114,12 +122,13 @@ class Interpreter:
             raise Unavailable(f"Python would not start ({said[:300]})") from None
         self._has_started = True
 
-    def _result(self, lap: float, end: float) -> Any:
+    def _result(self, lap: float, end: float, hear: Callable[[str], None]) -> Any:
         deadline = time.monotonic() + lap
         while "result" not in (message := self._next(min(deadline, end))):
             if "crashed" in message:
                 raise Ended(message["crashed"])
             if "printed" in message:
+                hear(message["printed"])
                 deadline = time.monotonic() + lap
         try:
             return json.loads(message["result"])

@@ -1,5 +1,6 @@
 """`plot`, for a reader's own numbers. It draws with the live figures' marks, so a page can too."""
 
+import itertools
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +11,13 @@ import minigrad as mg
 from minigrad.lab import style
 from minigrad.lab.live import figure, live, marks
 
-COLORS = (*style.METHODS, style.UNCLIPPED, style.INK, style.REFERENCE)
+# Blue and vermilion come last, since in the book they say whether a run is clipped.
+COLORS = (*style.METHODS[1:], style.INK, style.REFERENCE, style.CLIPPED, style.UNCLIPPED)
+ROW = 0.075  # of the legend, as a share of the height
 MAX_POINTS = 100_000
 DIGITS = 9  # enough for a float32, and for any step's number
 LARGEST = 1e300  # an axis must have a length that is finite
+Curves = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
 def plot(
@@ -30,14 +34,21 @@ def plot(
 ) -> None:
     """Draw `plot(y)` or `plot(x, y)`, in a cell of the book, in an exercise or in Jupyter.
 
-    `y` is a list, array or tensor; a table with a curve in each column; or a dict from a name to a
-    curve. A value that is not finite, or not positive on a log axis, leaves a gap. Where there is
-    nothing to draw on, as in a script, it prints a line about each curve.
+    - `first`, `second`: y alone, or x and y. y is a list, array or tensor; a table with a curve in
+      each column; or a dict from a name to a curve.
+    - `logx`, `logy`: whether that axis is logarithmic.
+    - `dots`: whether to draw points in place of lines.
+    - `title`, `xlabel`, `ylabel`: the words around it.
+
+    A value that is not finite, or not positive on a log axis, leaves a gap. Where there is nothing
+    to draw on, as in a script, it prints a sentence about each curve.
     """
     curves = _curves(*((None, first) if second is None else (first, second)))
-    across = marks.axis(str(xlabel), *_range([x for x, _ in curves.values()], logx, 0.02), logx)
-    up = marks.axis(str(ylabel), *_range([y for _, y in curves.values()], logy, 0.06), logy)
-    drawn, names = [], []
+    across = marks.axis(
+        str(xlabel) or "x", *_range([x for x, _ in curves.values()], logx, 0.02), logx
+    )
+    up = marks.axis(str(ylabel) or "y", *_range([y for _, y in curves.values()], logy, 0.06), logy)
+    drawn = []
     for row, (name, (x, y)) in enumerate(curves.items()):
         color, shown = COLORS[row], _fits(x, logx) & _fits(y, logy)
         alone = shown & ~np.r_[False, shown[:-1]] & ~np.r_[shown[1:], False]  # no line reaches it
@@ -50,9 +61,7 @@ def plot(
                 drawn.append(mark([], [], color, name=name) | places)
         if len(dead := x[~np.isfinite(y) & _fits(x, logx)]):
             drawn.append(marks.rule("", color, x=float(dead[0])))
-        if len(curves) > 1:
-            corner = _along(across, 0.98), _along(up, 0.95 - 0.075 * row)
-            names.append(marks.text(name, *corner, color, align="right"))
+    names = _legend(curves, across, up) if len(curves) > 1 else []
     panel = marks.panel(str(title), across, up, *drawn, *names)
     words = " ".join(_in_words(name, *curve, logx, logy) for name, curve in curves.items())
 
@@ -64,7 +73,7 @@ def plot(
         print(words)
 
 
-def _curves(x: Any, y: Any) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+def _curves(x: Any, y: Any) -> Curves:
     if isinstance(y, Mapping):
         named = {str(name): _numbers(values, f"{name!r}") for name, values in y.items()}
     elif (table := _numbers(y, "y")).ndim == 2:
@@ -118,6 +127,26 @@ def _range(series: list[np.ndarray], log: bool, margin: float) -> tuple[float, f
     return float(low), float(high)
 
 
+def _legend(curves: Curves, across: marks.Data, up: marks.Data) -> list[marks.Data]:
+    """The curves' names, in the corner that has the fewest points."""
+    x, y = np.concatenate([np.stack(curve) for curve in curves.values()], axis=1)
+    height = ROW * len(curves)
+
+    def crowding(corner: tuple[bool, bool]) -> int:
+        right, top = corner
+        beside = x > _along(across, 0.7) if right else x < _along(across, 0.3)
+        level = y > _along(up, 0.95 - height) if top else y < _along(up, 0.05 + height)
+        return int(np.sum(beside & level))
+
+    right, top = min(itertools.product((True, False), repeat=2), key=crowding)
+    edge, align = (_along(across, 0.98), "right") if right else (_along(across, 0.02), "left")
+    start = 0.95 if top else height - 0.02
+    return [
+        marks.text(name, edge, _along(up, start - ROW * row), COLORS[row], align=align)
+        for row, name in enumerate(curves)
+    ]
+
+
 def _along(axis: marks.Data, share: float) -> float:
     low, high = axis["range"]
     return float(low ** (1 - share) * high**share if axis["log"] else low + share * (high - low))
@@ -129,6 +158,8 @@ def _in_words(name: str, x: np.ndarray, y: np.ndarray, logx: bool, logy: bool) -
         return f"{name} has no finite value."
     start, end = (style.number(value, 3) for value in y[finite][[0, -1]])
     words = f"{name} goes from {start} to {end}"
+    if (peak := style.number(y[finite].max(), 3)) not in (start, end):
+        words += f", with a peak of {peak}"
     if not finite.all():
         words += f", and is first NaN or infinite at {x[~finite][0]:g}"
     if hidden := np.sum(finite & np.isfinite(x) & ~(_fits(x, logx) & _fits(y, logy))):

@@ -4,7 +4,11 @@ import pytest
 from xdist.scheduler import LoadFileScheduling
 
 # Their tests are independent. Any other file may share a kernel or a build, and stays whole.
-SHARED_OUT = ("tests/browser/test_pages.py", "tests/browser/test_build.py")
+SHARED_OUT = (
+    "tests/browser/test_pages.py",
+    "tests/browser/test_build.py",
+    "tests/book/test_cells.py",
+)
 
 
 class Scheduling(LoadFileScheduling):

@@ -5,15 +5,14 @@ visible one may hold anything that a reader wrote, so it is taken whole or not a
 """
 
 import ast
+import re
 import symtable
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from minigrad.lab.exercises.cells import plain, tables
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-ANY = "*"  # what a star import gives, or a cell that cannot be read
+ANY = "*"  # what a star import gives
 
 
 @dataclass
@@ -81,7 +80,9 @@ def _pieces(cell: int, code: str, whole: bool, asserts: bool = False) -> list[Pi
             for part in ([body] if whole else [[s] for s in body])
         ]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return [Piece(cell, True, [], gives={ANY})]  # running it will say what is wrong
+        # It may give any name that it assigns to. Running it will say what is wrong.
+        assigned = re.findall(r"(?m)^(?:(?:def|class|import|from) .*|.*?=)", code)
+        return [Piece(cell, True, [], gives=set(re.findall(r"\w+", " ".join(assigned))))]
 
 
 def _read(piece: Piece, asserts: bool) -> Piece:
@@ -98,14 +99,12 @@ def _read(piece: Piece, asserts: bool) -> Piece:
             case ast.Name(name, ast.Store()):
                 give(name, known)
                 piece.variables.add(name)
-            case ast.Name(name) if name not in known:
+            case ast.Name(name) | ast.AugAssign(ast.Name(name)) if name not in known:
                 piece.reads.add(name)
             case ast.alias(name, alias):
                 give(alias or name.partition(".")[0], known)
             case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
                 children.reverse()
-            case ast.AugAssign(ast.Name(name)) if name not in known:
-                piece.reads.add(name)
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
                 piece.changes.update(_owner(node))
             case ast.Expr(ast.Call(ast.Attribute() as method)):
@@ -117,25 +116,25 @@ def _read(piece: Piece, asserts: bool) -> Piece:
                 for child in children:
                     visit(child, {*known})
                 return
-        if isinstance(node, (*DEFINITIONS, *COMPREHENSIONS, ast.Lambda)):
-            if isinstance(node, DEFINITIONS):
-                give(node.name, known)
-            outer, *inner = tables(symtable.symtable(ast.unparse(node), "<cell>", "exec"))
-            used = [s for table in inner for s in table.get_symbols() if s.is_global()]
-            piece.gives |= {symbol.get_name() for symbol in used if symbol.is_assigned()}
-            names = {symbol.get_name() for symbol in used}
-            if isinstance(node, COMPREHENSIONS):
-                piece.reads |= names - known
-            else:
-                piece.reads_later |= names
-            piece.reads |= {
-                s.get_name()
-                for s in outer.get_symbols()
-                if s.is_referenced() and not s.is_assigned()
-            } - known
-        else:
-            for child in children:
-                visit(child, known)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                children, known = sorted(children, key=lambda c: isinstance(c, ast.expr)), {*known}
+            case ast.comprehension(target, iterable, conditions):
+                visit(iterable, known)
+                known |= {part.id for part in ast.walk(target) if isinstance(part, ast.Name)}
+                children = [*conditions]
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.Lambda():
+                outer, *inner = tables(symtable.symtable(ast.unparse(node), "<cell>", "exec"))
+                piece.reads |= {
+                    s.get_name() for s in outer.get_symbols() if s.is_referenced()
+                } - known
+                shared = [s for table in inner for s in table.get_symbols() if s.is_global()]
+                piece.reads_later |= {s.get_name() for s in shared}
+                piece.gives |= {s.get_name() for s in shared if s.is_assigned()}
+                if not isinstance(node, ast.Lambda):
+                    give(node.name, known)
+                return
+        for child in children:
+            visit(child, known)
 
     for statement in piece.statements:
         visit(statement, piece.surely_gives)

@@ -13,6 +13,7 @@
   const { page, cells } = JSON.parse(document.querySelector(".mg-cells")?.textContent ?? "");
   const ROUNDING = "This is not quite what the book printed, which is below. The page's Python rounds some sums " +
     "differently, and a chaotic run turns a change in the last digit into a large one.";
+  const SLOW = "It needs a long run from an earlier cell, which can take up to a minute…";
   const NOT_KEPT = "This browser would not store your edit. Download it before you leave the page.";
 
   /** @param {Cell} cell an edit is stored as an exercise's answer is */
@@ -74,6 +75,8 @@
     let editor;
     /** @type {object | undefined} the run whose news is wanted */
     let running;
+    /** @type {ReturnType<typeof setTimeout> | undefined} */
+    let late;
     whole.id = `cell-${cell.id}`;
     area.setAttribute("autocorrect", "off");
     markers.set(place, (line) => editor?.markLine(line));
@@ -129,6 +132,8 @@
       Object.assign(progress, { max: news.of || 1, value: news.done, hidden: news.done === news.of });
       const words = progress.hidden ? "Running…" : "Running what it needs from earlier cells…";
       if (status.textContent !== words) status.textContent = words;
+      clearTimeout(late);
+      if (!progress.hidden) late = setTimeout(() => progress.hidden || (status.textContent = SLOW), 4000);
     }
 
     /** @type {(result: Result, sent: string[]) => HTMLElement[]} */
