@@ -86,7 +86,8 @@ BIBTEX = "@misc{sample2020, author={Sample Press}, title={Samples}, year={2020}}
 
 
 def write_notebook(path, prose, code):
-    notebook = new_notebook(cells=[new_markdown_cell(prose), new_code_cell(code)])
+    folded = new_code_cell(code, metadata={"tags": ["hide-input"]})  # or the page would need Python
+    notebook = new_notebook(cells=[new_markdown_cell(prose), folded])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, path)
 
