@@ -30,7 +30,7 @@ def numbers(run):
 
 
 EDITS = {
-    1: [Edit("grads, 1.0", "grads, 1000.0", lambda run: "NaN" in run.error, raises="NonFinite")],
+    1: [Edit("grads, 1.0", "grads, 1e6", lambda run: "NaN" in run.error, raises="NonFinite")],
     2: [
         Edit("mg.cos(x)", "g * mg.cos(x)", lambda run: run.printed == "agrees: True\n"),
         Edit("mg.cos(x)", "g * mg.sqrt(1 - y * y)", prints("caught")),
