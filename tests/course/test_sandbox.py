@@ -234,7 +234,7 @@ def test_all_that_was_started_ends_with_the_grader(options, sent, tmp_path):
     command = [sys.executable, "-m", "course", "grade", tmp_path, "--jobs", "1", *options]
     with psutil.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as grading:
         assert any("[1/3]" in line for line in grading.stdout)
-        while len(started := grading.children(recursive=True)) < 2:
+        while len(started := grading.children(recursive=True)) < 1 + bool(child):
             time.sleep(0.05)
         time.sleep(0.5 if options else 3)
         grading.send_signal(getattr(signal, sent))
