@@ -97,11 +97,12 @@ def find_state(values: Iterable[Any], sequences: Any = list | tuple | deque) -> 
 
 def checked(write: Write) -> Write:
     """The same write in its variable's dtype, or an error if its value does not fit."""
-    if type(write) is Append:
-        return write
     variable, given, rows = write
-    value = given if type(given) is np.ndarray else values_of(given)
-    shape = variable.shape if rows is None else (len(rows), *variable.shape[1:])
+    old, value = variable._value, given if type(given) is np.ndarray else values_of(given)
+    is_alike = value is given and value.shape == old.shape and value.dtype is old.dtype
+    if type(write) is Append or (is_alike and rows is None and old.ndim):
+        return write
+    shape = old.shape if rows is None else (len(rows), *old.shape[1:])
     if value.shape != shape and not (isinstance(variable, History) and value.ndim == 1):
         raise ValueError(
             f"the new value of '{variable.name}' has shape {value.shape}, but it needs {shape}. "

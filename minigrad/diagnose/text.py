@@ -19,14 +19,16 @@ CUT_OFF = "The last line is cut off, as by a crash. Everything before the cut wa
 MAYBE_CUT_OFF = "The last line may be cut off, as by a crash. It was used as it stands."
 
 
-def decoding(file: BinaryIO, among: list[str] | None = None) -> io.TextIOWrapper:
+def decoding(
+    file: BinaryIO, among: list[str] | None = None, sample: int = BLOCK
+) -> io.TextIOWrapper:
     """The file as text, in whichever encoding it was saved, or whichever of those."""
     import chardet
 
     era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(
-        file.read(BLOCK),
-        max_bytes=BLOCK,
+        file.read(sample),
+        max_bytes=sample,
         encoding_era=era,
         include_encodings=among,
         prefer_superset=True,
@@ -37,7 +39,7 @@ def decoding(file: BinaryIO, among: list[str] | None = None) -> io.TextIOWrapper
 
 
 def decoded(data: bytes, among: list[str] | None = None) -> str:
-    return decoding(io.BytesIO(data), among).read()
+    return decoding(io.BytesIO(data), among, len(data) + 1).read()
 
 
 class Text:
