@@ -50,6 +50,14 @@ CORNERS = """(ring) => {
     const { x, y } = panel.handle;
     return [[x, y], Boolean(faces), ends.map(([across, down]) => [left + across, top + down])];
 }"""
+# Laying out a whole chapter, and painting every figure at each size, would be most of the time.
+KEEP_ONLY_THE_FIGURES = """() => {
+    const figures = [...document.querySelectorAll("figure:has(mg-live)")];
+    for (const figure of figures) figure.hidden = true;
+    const article = document.querySelector("article");
+    article.replaceChildren(...figures);
+    article.style.setProperty("padding-block", "60vh 120vh", "important");
+}"""
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowDown": (0, 1), "ArrowRight": (1, 0), "ArrowUp": (0, -1)}
 
 
@@ -69,13 +77,14 @@ def page(browser, url):
         for name, markup in live_figures(HTML).items()
         if markup not in host
     )
-    body = host.replace("</article>", f"{others}<p style='height: 100vh'></article>")
+    body = host.replace("</article>", f"{others}</article>")
     with open_page(browser, "about:blank", has_touch=True, reduced_motion="reduce") as page:
         page.route(url + HOST, lambda route: route.fulfill(body=body, content_type="text/html"))
+        page.route(re.compile("mathjax|frames/"), lambda route: route.abort())
         page.goto(url + HOST)
         take = "all => all.forEach((button) => button.click())"  # so that "yours" can train
         page.locator("[data-do=reference]").evaluate_all(take)
-        page.evaluate("MathJax.startup.promise")
+        page.evaluate(KEEP_ONLY_THE_FIGURES)
         yield page
 
 
@@ -89,13 +98,15 @@ def find(page):
             "all => all.map((one) => one.description.name)"
         )
         found.append(page.locator("mg-live").nth(names.index(FIGURES[name].name)))
+        found[-1].evaluate("figure => figure.parentElement.hidden = false")
         centre_on(found[-1])
         return found[-1]
 
     yield find
-    page.set_viewport_size(desktop)
     for figure in found:
         tool(figure, "Reset").dispatch_event("click")
+        figure.evaluate("figure => figure.parentElement.hidden = true")
+    page.set_viewport_size(desktop)
 
 
 def tool(figure, name):
