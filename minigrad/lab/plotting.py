@@ -132,7 +132,7 @@ def _legend(curves: Curves, across: marks.Data, up: marks.Data) -> list[marks.Da
     x, y = np.concatenate([np.stack(curve) for curve in curves.values()], axis=1)
     height = ROW * len(curves)
 
-    def crowding(corner: tuple[bool, bool]) -> int:
+    def crowding(corner: tuple[bool, ...]) -> int:
         right, top = corner
         beside = x > _along(across, 0.7) if right else x < _along(across, 0.3)
         level = y > _along(up, 0.95 - height) if top else y < _along(up, 0.05 + height)
