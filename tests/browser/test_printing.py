@@ -62,8 +62,11 @@ def test_every_exercise_is_printed_to_its_last_line(page, sheets):
     codes = page.locator(".mg-exercise > textarea").evaluate_all("all => all.map((a) => a.value)")
     texts = [sheet.get_textpage() for sheet in sheets]
     whole = squeezed("".join(text.get_text_range() for text in texts))
-    assert len(codes) == 3 and all(squeezed(code) in whole for code in codes)
+    assert len(codes) == 3
     for code in codes:
+        at = 0  # line by line, since a sheet's formulas come between the halves of a split listing
+        for line in map(squeezed, code.splitlines()):
+            at = whole.index(line, at) + len(line)
         ending = code.strip()[-20:]
         found = [(s, t, t.search(ending).get_next()) for s, t in zip(sheets, texts)]
         sheet, text, (start, count) = [one for one in found if one[2]][-1]
