@@ -47,19 +47,33 @@ class Submission:
 
 
 def counting_attempt(student: Student, exercises: list[Exercise]) -> Student:
-    """The last that holds an answer, since a later one may only add a forgotten PDF."""
+    """The last that holds an answer, with any earlier files of chapters that it lacks.
+
+    A later one may only add a forgotten PDF, or the next chapter.
+    """
     if not student.earlier:
         return student
+
+    def begun(attempt: Student, files: list[Any]) -> set[int]:
+        answers = read(replace(attempt, files=files, notes=[]), exercises).answers
+        return {e.chapter for e in exercises if e.id in answers and not answers[e.id].untouched}
+
     attempts = [*student.earlier, student]
-    for number, attempt in reversed(list(enumerate(attempts, 1))):
-        answers = read(replace(attempt, notes=[]), exercises).answers
-        if any(not answer.untouched for answer in answers.values()):
-            if attempt is student:
-                break
-            attempt.notes.append(f"Attempt {number} of {len(attempts)} is the last with an answer.")
-            return attempt
-    student.notes.append(f"The last of {len(attempts)} attempts counts.")
-    return student
+    answered = [i for i, attempt in enumerate(attempts) if begun(attempt, attempt.files)]
+    last = answered.pop() if answered else len(attempts) - 1
+    counted, chapters = attempts[last], begun(attempts[last], attempts[last].files)
+    counted.notes.append(
+        f"The last of {len(attempts)} attempts counts."
+        if counted is student
+        else f"Attempt {last + 1} of {len(attempts)} is the last with an answer."
+    )
+    for i in reversed(answered):
+        found = [(file, begun(attempts[i], [file])) for file in attempts[i].files]
+        for file, its in [(file, its) for file, its in found if its and not its & chapters]:
+            counted.files.append(file)
+            counted.notes.append(f"{file.name} counts too, from attempt {i + 1}.")
+            chapters |= its
+    return counted
 
 
 def read(student: Student, exercises: list[Exercise]) -> Submission:

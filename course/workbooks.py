@@ -17,7 +17,7 @@ DEMO = re.compile(r'\n+if __name__ == "__main__":')  # a step's, which needs the
 INTRODUCTION = """# Exercises for chapter {chapter}
 
 Write each answer in its own cell, run it, and run the check below it. {rule}
-Grading also tries inputs that you have not seen.
+Grading also tries inputs that you have not seen, and has no package but NumPy and minigrad.
 
 This notebook needs the minigrad engine. `python run.py lab`, in a clone of the book's repository,
 has it. Elsewhere, run `pip install .` in that clone: the `minigrad` on PyPI is something else."""

@@ -314,6 +314,14 @@ def test_a_later_attempt_without_answers_costs_nothing_and_the_id_is_restored(tm
     assert columns(table(tmp_path / "out/gradebook.csv"), "Username", "Score") == [("0042", "1")]
 
 
+def test_a_later_attempt_with_another_chapter_keeps_the_earlier_one(tmp_path):
+    other = workbook("begun = True", exercises=sources.by_chapter()[6])
+    work = {"01-09-00-00_a.ipynb": PART, "02-09-00-00_b.ipynb": other}
+    files = {f"HW_0042_attempt_2026-03-{name}": work[name] for name in work}
+    [row] = grade(put(tmp_path / "in", files), "--chapters", "5", "6")
+    assert row["score"] == "1" and "a.ipynb counts too, from attempt 1" in row["notes"]
+
+
 def test_a_draft_is_pointed_out(tmp_path, capsys):
     put(tmp_path, {"r.csv": "Identifier,Full name,Status\nParticipant 1,Al,Draft (not submitted)"})
     download = put(tmp_path / "in", {f"Al_1_assignsubmission_file/{NAME}": NONE})

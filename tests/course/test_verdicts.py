@@ -55,6 +55,13 @@ from IPython.display import HTML
 files = !ls
 figure, (a, b, c) = plt.subplots(1, 3)
 (line,) = a.plot([1])
+import pandas as pd, scipy.linalg
+from matplotlib import pyplot
+from tqdm.auto import tqdm
+axes = pyplot.subplots(ncols=3, figsize=(9, 3))[1]
+assert len(axes) == 3 and [n for _, n in zip(axes.flat, tqdm(range(9)))] == [0, 1, 2]
+counts, *rest = plt.hist([1, 2, 2])
+plt.title(f"peak {counts.max():.0f}")
 for _ in range(2):
     %timeit 1
 %time four = (9

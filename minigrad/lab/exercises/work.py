@@ -55,6 +55,7 @@ class Work(Cases):
             value = np.asarray(value).item()
         real = isinstance(value, int | float | np.integer | np.floating) and type(value) is not bool
         hint = "Give one plain number in that range."
+        hint += " Yours is text: take away its quotes." * isinstance(value, str)
         self.require(real and low <= value <= high, f"from {low:g} to {high:g}", value, hint)
         return float(value)
 
