@@ -81,6 +81,12 @@ class Session:
         self._python: Interpreter | None = None
 
     def run(self, answer: Answer, check: str, tally: bool = False) -> Outcome:
+        is_used, outcome = bool(self._python), self._run(answer, check, tally)
+        if is_used and _lacked_memory(outcome):  # which an earlier answer may have been holding
+            return self._run(answer, check, tally)
+        return outcome
+
+    def _run(self, answer: Answer, check: str, tally: bool) -> Outcome:
         seconds = min(LAPS * self._timeout, self._deadline - time.monotonic())
         if seconds <= 0:
             return Outcome("timed out")
@@ -95,7 +101,7 @@ class Session:
             outcome = Outcome("out of memory")
         except Ended:
             outcome = Outcome("crashed")
-        if outcome.end not in ("passed", "failed"):
+        if outcome.end not in ("passed", "failed") or _lacked_memory(outcome):
             self.close()
         return outcome
 
@@ -103,6 +109,10 @@ class Session:
         if self._python:
             self._pythons.end(self._python)
         self._python = None
+
+
+def _lacked_memory(outcome: Outcome) -> bool:
+    return outcome.end == "out of memory" or outcome.raised == "MemoryError"
 
 
 def _outcome(said: Any) -> Outcome:
