@@ -112,7 +112,7 @@ class Session:
 
 
 def _lacked_memory(outcome: Outcome) -> bool:
-    return outcome.end == "out of memory" or outcome.raised == "MemoryError"
+    return outcome.end in ("out of memory", "crashed") or outcome.raised == "MemoryError"
 
 
 def _outcome(said: Any) -> Outcome:
