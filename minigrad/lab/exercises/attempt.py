@@ -110,7 +110,7 @@ class Attempt:
         if isinstance(error, ModuleNotFoundError):
             error.__notes__ = [NO_MODULE]  # in place of Pyodide's advice to install it
         if isinstance(error, NameError) and error.name == "plot":
-            error.__notes__ = [NO_PLOT]
+            error.__notes__, error.name = [NO_PLOT], ""  # so that Python suggests no other name
         report = traceback.TracebackException.from_exception(error, compact=True)
         frames = [frame for frame in report.stack if frame.filename in self.sources]
         lines = list(dict.fromkeys(traceback.format_list([frame])[0] for frame in frames))

@@ -57,8 +57,8 @@ PRESETS = [
         "Words turn to rubbish",
         14,
         "The network is writing its first words when, at step 200, someone mistypes the learning "
-        "rate. At step 201 the norm leaps, and the words are gone. Go back to step 200, lower the "
-        "rate again, and they stay.",
+        "rate. At step 201 the norm leaps, and the words are gone. Pick step 200, go back, lower "
+        "the rate again, and they stay.",
         {"optimizer": "Adam", "rate": 0.01, "clip": "none", "steps": 240},
         [(200, "rate", 0.3)],
         pick=201,

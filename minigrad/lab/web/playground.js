@@ -95,12 +95,14 @@
     );
     const changes = [
       ...own.map((change) => `${told(change)} at step ${change[0]}`),
-      ...(gone ?? []).map((change) => `without ${told(change)}`),
+      ...(gone ?? []).map((change) => `without ${told(change)} at step ${change[0]}`),
     ];
     const start = original?.name
       ? `leaves ${original.name.toLowerCase()} at step ${fork}`
       : minigradSetup.summary(setup);
-    const ending = dead ? `Dead at step ${taken(run) - 1}.` : taken(run) ? `Loss ${number(columns.loss.at(-1))}.` : "";
+    const last = taken(run) - 1;
+    const when = over(run) ? "" : ` so far, at step ${last}`; // or it would pass for the final one
+    const ending = dead ? `Dead at step ${last}.` : last < 0 ? "" : `Loss ${number(columns.loss.at(-1))}${when}.`;
     return `${[start, ...changes.slice(0, 3), ...(changes.length > 3 ? ["and more"] : [])].join("; ")}. ${ending}`;
   }
 
